@@ -1,0 +1,125 @@
+import { Timers } from './timers.ts';
+
+export interface Timer {
+  cancel(): void;
+}
+
+/** How many pieces of work run between two visits to the event loop. Counted, not timed, to stay repeatable. */
+const TURN_SIZE = 48;
+
+/**
+ * The cluster's time, and its account of work in progress. Times are milliseconds since 1970.
+ * Everything that waits or works in the background goes through it, so that it can tell when the cluster is idle.
+ */
+export abstract class Clock {
+  /** Whether time moves only through `advance`. */
+  abstract readonly virtual: boolean;
+  protected readonly timers = new Timers();
+  #busy = 0;
+  #loading = 0;
+  #idleWaiters: (() => void)[] = [];
+  #turnsLeft = TURN_SIZE;
+  #nextTurn: Promise<void> | undefined;
+  #stopped = false;
+
+  abstract now(): number;
+
+  /** Told after the earliest timer may have changed. */
+  protected abstract timersChanged(): void;
+
+  /** Timers that are due together fire in the order in which they were set. The callback must not throw. */
+  at(time: number, callback: () => void): Timer {
+    if (this.#stopped) return { cancel: () => {} };
+    const timer = this.timers.add(time, callback);
+    this.timersChanged();
+    return timer;
+  }
+
+  after(delay: number, callback: () => void): Timer {
+    return this.at(this.now() + delay, callback);
+  }
+
+  /** Resolves after the delay, or at once when the signal aborts. Never sleep while holding the clock busy. */
+  sleep(delay: number, signal?: AbortSignal): Promise<void> {
+    if (signal?.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        timer.cancel();
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = this.after(delay, wake);
+      signal?.addEventListener('abort', wake);
+    });
+  }
+
+  /** Marks the cluster busy until the result is called, which must happen exactly once. */
+  hold(): () => void {
+    this.#busy++;
+    return this.#release;
+  }
+
+  readonly #release = (): void => {
+    if (--this.#busy > 0) return;
+    for (const wake of this.#idleWaiters.splice(0)) wake();
+  };
+
+  /** Keeps the cluster busy during a wait on the outside: a disk, a webhook, another process. */
+  async track<T>(work: Promise<T>): Promise<T> {
+    const release = this.hold();
+    try {
+      return await work;
+    } finally {
+      release();
+    }
+  }
+
+  /** `track` for a lazy import. On the virtual clock other work pauses, or the import's speed would order events. */
+  async load<T>(module: Promise<T>): Promise<T> {
+    if (this.virtual) this.#loading++;
+    try {
+      return await this.track(module);
+    } finally {
+      if (this.virtual) this.#loading--;
+    }
+  }
+
+  /** Await this before each piece of background work, so that sockets get served in between. */
+  turn(): Promise<void> | undefined {
+    if (this.#nextTurn === undefined && --this.#turnsLeft > 0) return undefined;
+    return (this.#nextTurn ??= this.#visitEventLoop());
+  }
+
+  async #visitEventLoop(): Promise<void> {
+    const release = this.hold();
+    do await eventLoop();
+    while (this.#loading > 0);
+    this.#turnsLeft = TURN_SIZE;
+    this.#nextTurn = undefined;
+    release();
+  }
+
+  /** Resolves once everything that is due now has happened. */
+  async settle(): Promise<void> {
+    do {
+      if (this.#busy > 0) await new Promise<void>((resolve) => this.#idleWaiters.push(resolve));
+      // Promise chains that hold nothing may still be about to start more work.
+      await eventLoop();
+    } while (!this.#stopped && (this.#busy > 0 || this.timers.fire(this.now())));
+  }
+
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  /** Drops every timer, and ignores later ones. */
+  stop(): void {
+    this.#stopped = true;
+    this.timers.clear();
+    this.timersChanged();
+  }
+}
+
+function eventLoop(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}

@@ -1,0 +1,123 @@
+import sortedBtree from 'sorted-btree';
+import type { Change, Collection, Entry, View } from './store.ts';
+
+// A CommonJS package: bundlers unwrap its default export, and Node does not.
+const BTree = (sortedBtree as unknown as { default?: typeof sortedBtree }).default ?? sortedBtree;
+type Tree<V> = sortedBtree<string, Entry<V>>;
+
+const compareKeys = (a: string, b: string): number => (a < b ? -1 : a === b ? 0 : 1);
+
+class TreeView<V> implements View<V> {
+  readonly revision: number;
+  readonly #tree: Tree<V>;
+
+  constructor(tree: Tree<V>, revision: number) {
+    this.#tree = tree;
+    this.revision = revision;
+  }
+
+  get(key: string): Entry<V> | undefined {
+    return this.#tree.get(key);
+  }
+
+  *range(start = '', end?: string): Iterable<Entry<V>> {
+    for (const [key, entry] of this.#tree.entries(start, [])) {
+      if (end !== undefined && key >= end) return;
+      yield entry;
+    }
+  }
+}
+
+/**
+ * The entries of one collection and their recent changes.
+ * History is bounded for each collection, so that a busy one does not expire the watchers of a quiet one.
+ */
+export class VersionedCollection<V> implements Collection<V> {
+  readonly name: string;
+  compactedAt: number;
+  readonly #clock: { readonly revision: number };
+  readonly #historyLimit: number;
+  #tree: Tree<V> = new BTree<string, Entry<V>>(undefined, compareKeys);
+  #history: Change<V>[] = [];
+  readonly #listeners = new Set<(change: Change<V>) => void>();
+
+  constructor(name: string, clock: { readonly revision: number }, compactedAt: number, historyLimit: number) {
+    this.name = name;
+    this.#clock = clock;
+    this.compactedAt = compactedAt;
+    this.#historyLimit = historyLimit;
+  }
+
+  get size(): number {
+    return this.#tree.size;
+  }
+
+  get(key: string): Entry<V> | undefined {
+    return this.#tree.get(key);
+  }
+
+  view(): View<V>;
+  view(revision: number): View<V> | undefined;
+  view(revision = this.#clock.revision): View<V> | undefined {
+    if (revision < this.compactedAt) return undefined;
+    const tree = this.#tree.clone();
+    for (const { key, previous } of this.#history.slice(this.#firstAfter(revision)).reverse()) {
+      if (previous) tree.set(key, previous);
+      else tree.delete(key);
+    }
+    return new TreeView(tree, revision);
+  }
+
+  changesSince(revision: number, limit: number): readonly Change<V>[] | undefined {
+    if (revision < this.compactedAt) return undefined;
+    const start = this.#firstAfter(revision);
+    const last = this.#history[start + limit - 1];
+    return this.#history.slice(start, last && this.#firstAfter(last.revision));
+  }
+
+  subscribe(listener: (change: Change<V>) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** Adds an entry that was loaded from elsewhere, with no history and no notice. */
+  load(entry: Entry<V>): void {
+    this.#tree.set(entry.key, entry);
+  }
+
+  /** Starts from another collection's entries, in constant time. The two then change independently. */
+  copyFrom(source: VersionedCollection<V>): void {
+    this.#tree = source.#tree.clone();
+  }
+
+  record(change: Change<V>): void {
+    if (change.entry) this.#tree.set(change.key, change.entry);
+    else this.#tree.delete(change.key);
+    this.#history.push(change);
+    // Trimming a quarter at a time keeps the cost for each change constant.
+    const surplus = this.#history.length - this.#historyLimit;
+    if (surplus > this.#historyLimit / 4) this.compact(this.#history[surplus - 1]?.revision ?? 0);
+  }
+
+  announce(change: Change<V>): void {
+    for (const listener of this.#listeners) listener(change);
+  }
+
+  /** Forgets the changes up to and including a revision. */
+  compact(revision: number): void {
+    if (revision <= this.compactedAt) return;
+    this.#history = this.#history.slice(this.#firstAfter(revision));
+    this.compactedAt = revision;
+  }
+
+  #firstAfter(revision: number): number {
+    let low = 0;
+    let high = this.#history.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#history[middle] as Change<V>).revision <= revision) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

@@ -1,0 +1,79 @@
+// The contract of every back end. The store knows no Kubernetes: it holds values under keys, and numbers its commits.
+
+export interface Entry<V> {
+  /** Within its collection. */
+  readonly key: string;
+  readonly value: V;
+  readonly createRevision: number;
+  readonly modRevision: number;
+  /** How many times the key has been written since it was created. */
+  readonly version: number;
+}
+
+/** One key's part in a commit. A deletion has no `entry`, and a creation no `previous`. */
+export interface Change<V> {
+  readonly revision: number;
+  readonly key: string;
+  readonly entry: Entry<V> | undefined;
+  readonly previous: Entry<V> | undefined;
+}
+
+/** What the store must be told about its values. */
+export interface Codec<V> {
+  /** The bytes to keep, without the revision: etcd tells that only after the commit. */
+  encode(value: V): Uint8Array;
+  decode(bytes: Uint8Array): V;
+  /** The value as readers see it once it has a revision. */
+  stamp(value: V, revision: number): V;
+}
+
+export interface Write<V> {
+  readonly collection: string;
+  readonly key: string;
+  /** Undefined deletes the key. */
+  readonly value: V | undefined;
+  /** The commit is refused unless this is the key's `modRevision` (0: absent). Pending commits count. */
+  readonly expect?: number;
+}
+
+/** `changes` are in the order of the writes. Deleting an absent key makes none. */
+export type CommitResult<V> =
+  | { readonly committed: true; readonly revision: number; readonly changes: readonly Change<V>[] }
+  /** By the time a refusal is reported, reads show the commit that caused it. */
+  | { readonly committed: false };
+
+/** A collection as it was at one revision. Later commits do not disturb it. */
+export interface View<V> {
+  readonly revision: number;
+  get(key: string): Entry<V> | undefined;
+  /** The entries from `start` up to, but not including, `end`, in key order. */
+  range(start?: string, end?: string): Iterable<Entry<V>>;
+}
+
+/** The keys under one prefix, such as `/registry/pods/`. Reads see durable commits only, and never wait. */
+export interface Collection<V> {
+  readonly name: string;
+  readonly size: number;
+  /** History starts after this revision: `view` and `changesSince` work from here on. */
+  readonly compactedAt: number;
+  get(key: string): Entry<V> | undefined;
+  /** As it is now, or as it was at a past revision; undefined if that has left the history. */
+  view(): View<V>;
+  view(revision: number): View<V> | undefined;
+  /** Up to about `limit` changes after a revision, whole commits only; undefined if some have left the history. */
+  changesSince(revision: number, limit: number): readonly Change<V>[] | undefined;
+  /** Calls back for each change as it becomes visible, until the result is called. The listener must not commit. */
+  subscribe(listener: (change: Change<V>) => void): () => void;
+}
+
+export interface Store<V> {
+  /** The latest revision that reads can see. */
+  readonly revision: number;
+  collection(name: string): Collection<V>;
+  collections(): Iterable<Collection<V>>;
+  /** Makes all the writes at one new revision, or none. Resolves once they are durable and visible. */
+  commit(writes: readonly Write<V>[]): Promise<CommitResult<V>>;
+  /** Resolves once reads see all that any writer has had acknowledged. Undefined where they always do. */
+  catchUp(): Promise<void> | undefined;
+  close(): Promise<void>;
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['{src,test,tools,examples}/**/*.test.ts'],
+    // The source keeps no module-level state, so test files can share what they import.
+    isolate: false,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
+    experimental: { fsModuleCache: true, fsModuleCachePath: '.cache/vitest' },
+  },
+});
