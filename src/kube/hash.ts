@@ -1,0 +1,20 @@
+import { canonicalJson } from './json.ts';
+
+/** No vowels and no look-alike digits, so that generated names spell no words. */
+const SAFE_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+
+/** 32-bit FNV-1a of the text's UTF-8 bytes. */
+export function fnv1a(text: string): number {
+  let hash = 0x811c9dc5;
+  for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return hash >>> 0;
+}
+
+export function safeEncode(text: string): string {
+  return text.replace(/./gs, (character) => SAFE_ALPHABET.charAt(character.charCodeAt(0) % SAFE_ALPHABET.length));
+}
+
+/** A `pod-template-hash`. It has the real one's form but not its value, which comes from a dump of Go's structs. */
+export function templateHash(value: unknown, collisionCount?: number): string {
+  return safeEncode(String(fnv1a(`${canonicalJson(value)}${collisionCount || ''}`)));
+}
