@@ -1,0 +1,90 @@
+// Certificate signing requests (PKCS #10): reading one, and answering it with a certificate.
+import { createPrivateKey, createPublicKey, verify, X509Certificate } from 'node:crypto';
+import type { KeyPair } from './certificates.ts';
+import { childrenOf, type Element, expectTag, isOid, readElements, readPem, Tag } from './der.ts';
+import { AltNameTag, findExtension, issuerOf, Oid, signCertificate, type Template } from './x509.ts';
+
+export interface SigningRequest extends Pick<Template, 'subject' | 'publicKey' | 'altNames'> {
+  readonly commonName: string;
+  readonly organizations: readonly string[];
+  /** Which sorts of alternative name it asks for. */
+  readonly altNameTypes: readonly (keyof typeof AltNameTag)[];
+}
+
+const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
+
+const DIGESTS: readonly (readonly [algorithm: string, digest: string | null])[] = [
+  [Oid.ecdsaWithSha256, 'sha256'],
+  ['1.2.840.10045.4.3.3', 'sha384'],
+  ['1.2.840.10045.4.3.4', 'sha512'],
+  ['1.2.840.113549.1.1.5', 'sha1'],
+  [Oid.rsaWithSha256, 'sha256'],
+  ['1.2.840.113549.1.1.12', 'sha384'],
+  ['1.2.840.113549.1.1.13', 'sha512'],
+  [Oid.ed25519, null],
+];
+
+/** Throws, in Go's words where it can, unless the PEM holds a request that is signed by its own key. */
+export function readSigningRequest(pem: string): SigningRequest {
+  const [block] = readPem(pem);
+  if (block?.label !== 'CERTIFICATE REQUEST') throw new Error('PEM block type must be CERTIFICATE REQUEST');
+  const [body, algorithm, signature] = childrenOf(readElements(block.bytes)[0]);
+  const [, subject, keyInfo, attributes] = childrenOf(body);
+  const publicKey = expectTag(keyInfo, Tag.sequence).bytes;
+  checkSignature(expectTag(body, Tag.sequence).bytes, algorithm, expectTag(signature, Tag.bitString), publicKey);
+
+  const altNames = requestedAltNames(attributes);
+  const types = ['dns', 'email', 'ip', 'uri'] as const;
+  return {
+    subject: expectTag(subject, Tag.sequence).bytes,
+    publicKey,
+    altNames: altNames.map(({ bytes }) => bytes),
+    altNameTypes: types.filter((type) => altNames.some(({ tag }) => tag === AltNameTag[type])),
+    commonName: nameValues(subject, Oid.commonName).at(-1) ?? '',
+    organizations: nameValues(subject, Oid.organization),
+  };
+}
+
+function checkSignature(body: Buffer, algorithm: Element | undefined, signature: Element, publicKey: Buffer): void {
+  const [id] = childrenOf(algorithm);
+  const digest = DIGESTS.find(([candidate]) => isOid(id, candidate))?.[1];
+  if (digest === undefined) throw new Error('x509: cannot verify signature: algorithm unimplemented');
+  const key = createPublicKey({ key: publicKey, format: 'der', type: 'spki' });
+  if (verify(digest, body, key, signature.content.subarray(1))) return;
+  if (key.asymmetricKeyType === 'rsa') throw new Error('crypto/rsa: verification error');
+  throw new Error(`x509: ${key.asymmetricKeyType === 'ec' ? 'ECDSA' : 'Ed25519'} verification failure`);
+}
+
+function nameValues(name: Element | undefined, id: string): string[] {
+  return childrenOf(name)
+    .flatMap((set) => childrenOf(set, Tag.set))
+    .map((attribute) => childrenOf(attribute))
+    .flatMap(([type, value]) => (isOid(type, id) && value ? value.content.toString() : []));
+}
+
+function requestedAltNames(attributes: Element | undefined): Element[] {
+  const request = childrenOf(attributes, Tag.constructedField)
+    .map((attribute) => childrenOf(attribute))
+    .find(([type]) => isOid(type, EXTENSION_REQUEST));
+  const names = request && findExtension(childrenOf(childrenOf(request[1], Tag.set)[0]), Oid.subjectAltName);
+  const known: readonly number[] = Object.values(AltNameTag);
+  return names ? childrenOf(names).filter(({ tag }) => known.includes(tag)) : [];
+}
+
+/** The certificate, as PEM. It is never an authority, and never outlasts the one that signs it. */
+export function signRequest(
+  ca: KeyPair,
+  { subject, publicKey, altNames }: SigningRequest,
+  { usages, notBefore, notAfter }: Pick<Template, 'usages' | 'notBefore' | 'notAfter'>,
+): string {
+  return signCertificate(
+    { subject, publicKey, altNames, usages, notBefore, notAfter: Math.min(notAfter, validityOf(ca.cert).notAfter) },
+    issuerOf(ca.cert, createPrivateKey(ca.key)),
+  );
+}
+
+/** Throws if the PEM or DER is no certificate. */
+export function validityOf(certificate: string | Buffer): Pick<Template, 'notBefore' | 'notAfter'> {
+  const { validFrom, validTo } = new X509Certificate(certificate);
+  return { notBefore: Date.parse(validFrom), notAfter: Date.parse(validTo) };
+}

@@ -1,0 +1,187 @@
+// One request and its answer, alike over HTTP/1.1 and HTTP/2.
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders as StreamHeaders, ServerHttp2Stream } from 'node:http2';
+import type { Readable, Writable } from 'node:stream';
+import { badRequest } from '../kube/errors.ts';
+
+/** The subject of a verified client certificate, `'invalid'` for one that fails, undefined for none. */
+export type Peer = { readonly commonName: string; readonly organizations: readonly string[] } | 'invalid' | undefined;
+
+/** What all requests on one connection share. */
+export interface Origin {
+  readonly peer: Peer;
+  readonly remoteAddress: string;
+}
+
+interface Head {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly rawHeaders: readonly string[];
+}
+
+/** Header names are in lower case. Once the client has gone, every way of answering does nothing. */
+export abstract class Exchange {
+  readonly method: string;
+  /** The path and the query. */
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly peer: Peer;
+  readonly remoteAddress: string;
+  /** The status that was answered; 0 before that. */
+  status = 0;
+  readonly #rawHeaders: readonly string[];
+  readonly #input: Readable;
+  readonly #output: Writable;
+
+  constructor(head: Head, origin: Origin, input: Readable, output: Writable) {
+    this.method = head.method;
+    this.url = head.url;
+    this.headers = head.headers;
+    this.peer = origin.peer;
+    this.remoteAddress = origin.remoteAddress;
+    this.#rawHeaders = head.rawHeaders;
+    this.#input = input;
+    this.#output = output;
+    output.on('error', ignoreError);
+  }
+
+  /** The host and port that the client asked for. */
+  abstract readonly authority: string;
+  /** Whether the answer is complete, or the client has gone. */
+  abstract readonly closed: boolean;
+  protected abstract sendHead(status: number, headers: OutgoingHttpHeaders, length?: number): void;
+  /** Breaks the answer off, so that the client sees an error. */
+  abstract destroy(): void;
+
+  /** Each value of a repeated header, which `headers` would join with commas. */
+  headerValues(name: string): string[] {
+    const wanted = name.toLowerCase();
+    return this.#rawHeaders.filter((_, index, raw) => index % 2 === 1 && raw[index - 1]?.toLowerCase() === wanted);
+  }
+
+  /** Undefined past the limit, in bytes. Rejects if the client goes first. */
+  readBody(limit: number): Promise<Buffer | undefined> {
+    const input = this.#input;
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const abandon = (): void => {
+        if (!input.readableEnded) reject(badRequest('the client left before it had sent the whole request'));
+      };
+      if (input.destroyed) return abandon();
+      // What exceeds the limit is read and dropped: a client that cannot finish writing may never see the answer.
+      input.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= limit) chunks.push(chunk);
+        else resolve(undefined);
+      });
+      input.on('end', () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
+      input.on('close', abandon);
+    });
+  }
+
+  /** Sends the whole answer. */
+  respond(status: number, headers: OutgoingHttpHeaders, body: string | Buffer = ''): void {
+    if (this.closed) return;
+    if (this.status !== 0) return this.destroy();
+    this.sendHead(status, headers, status === 204 || status === 304 ? 0 : Buffer.byteLength(body));
+    this.status = status;
+    if (!this.closed) this.#output.end(body);
+  }
+
+  /** Sends the headers at once; `write` and `end` follow. */
+  start(status: number, headers: OutgoingHttpHeaders): void {
+    if (this.closed) return;
+    this.sendHead(status, headers);
+    this.status = status;
+  }
+
+  /** False asks the writer to await `drained`. */
+  write(chunk: string | Uint8Array): boolean {
+    return !this.closed && this.#output.write(chunk);
+  }
+
+  /** Resolves when there is room to write again, or the exchange has closed. */
+  drained(): Promise<void> {
+    const output = this.#output;
+    if (this.closed || !output.writableNeedDrain) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        output.off('drain', wake).off('close', wake);
+        resolve();
+      };
+      output.on('drain', wake).on('close', wake);
+    });
+  }
+
+  end(): void {
+    if (!this.closed) this.#output.end();
+  }
+
+  /** Called once, however the exchange ends; soon, if it already has. */
+  onClose(callback: () => void): void {
+    if (this.closed) queueMicrotask(callback);
+    else this.#output.on('close', callback);
+  }
+}
+
+/** A client may vanish at any moment; `close` follows, and is what matters. */
+export function ignoreError(): void {}
+
+export class Http1Exchange extends Exchange {
+  readonly #response: ServerResponse;
+
+  constructor(request: IncomingMessage, response: ServerResponse, origin: Origin) {
+    const { method = 'GET', url = '/', headers, rawHeaders } = request;
+    super({ method, url, headers, rawHeaders }, origin, request, response);
+    this.#response = response;
+  }
+
+  get authority(): string {
+    return this.headers.host ?? '';
+  }
+
+  get closed(): boolean {
+    return this.#response.writableEnded || this.#response.req.socket.destroyed;
+  }
+
+  protected sendHead(status: number, headers: OutgoingHttpHeaders, length?: number): void {
+    if (length === undefined) this.#response.writeHead(status, headers).flushHeaders();
+    else this.#response.writeHead(status, { ...headers, 'content-length': length });
+  }
+
+  destroy(): void {
+    this.#response.destroy();
+  }
+}
+
+export class Http2Exchange extends Exchange {
+  readonly #stream: ServerHttp2Stream;
+
+  constructor(stream: ServerHttp2Stream, headers: StreamHeaders, rawHeaders: readonly string[], origin: Origin) {
+    super(
+      { method: headers[':method'] ?? 'GET', url: headers[':path'] ?? '/', headers, rawHeaders },
+      origin,
+      stream,
+      stream,
+    );
+    this.#stream = stream;
+  }
+
+  get authority(): string {
+    return String(this.headers[':authority'] ?? this.headers.host ?? '');
+  }
+
+  get closed(): boolean {
+    return this.#stream.writableEnded || this.#stream.closed || this.#stream.destroyed;
+  }
+
+  protected sendHead(status: number, headers: OutgoingHttpHeaders, length?: number): void {
+    this.#stream.respond({ ...headers, ':status': status, 'content-length': length }, { endStream: length === 0 });
+  }
+
+  destroy(): void {
+    this.#stream.destroy(new Error('the answer was broken off'));
+  }
+}

@@ -1,0 +1,151 @@
+// One port that serves HTTP/2 and HTTP/1.1.
+import { once } from 'node:events';
+import { createServer as createHttp1Server, type IncomingMessage, ServerResponse } from 'node:http';
+import { createServer as createHttp2Server, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import { type AddressInfo, createServer as createTcpServer, type Server, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { createServer as createTlsServer, TLSSocket } from 'node:tls';
+import { messageOf, UsageError } from '../kube/errors.ts';
+import type { KeyPair } from './certificates.ts';
+import { type Exchange, Http1Exchange, Http2Exchange, ignoreError, type Origin, type Peer } from './exchange.ts';
+
+export interface ListenOptions {
+  readonly host: string;
+  /** 0 for any free port. */
+  readonly port: number;
+  /** Without it the port serves plain HTTP/1.1. With `clientCa`, clients may present certificates. */
+  readonly tls?: KeyPair & { readonly clientCa?: string };
+  readonly onRequest: (exchange: Exchange) => void;
+  /** Either take the socket over, or refuse with `exchange.respond`. */
+  readonly onUpgrade?: (exchange: Exchange, socket: Duplex, head: Buffer) => void;
+}
+
+export interface Listener {
+  readonly port: number;
+  /** Ends every connection too. */
+  close(): Promise<void>;
+}
+
+const MIB = 1024 * 1024;
+const MAX_HEADER_BYTES = MIB;
+
+type Accept = (socket: Socket) => void;
+
+export async function listen(options: ListenOptions): Promise<Listener> {
+  const server = createServer(options);
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => {
+    sockets.add(socket);
+    socket.on('error', ignoreError).on('close', () => sockets.delete(socket));
+  });
+
+  try {
+    await once(server.listen({ host: options.host, port: options.port, backlog: 4096 }), 'listening');
+  } catch (error) {
+    const busy = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const reason = busy ? 'the port is already in use' : messageOf(error);
+    throw new UsageError(`cannot listen on ${options.host}:${options.port}: ${reason}`);
+  }
+  server.on('error', ignoreError);
+
+  return {
+    port: (server.address() as AddressInfo).port,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        for (const socket of sockets) socket.destroy();
+      }),
+  };
+}
+
+// Node's own two-protocol server would wrap every HTTP/2 stream in its costlier HTTP/1 look-alikes.
+function createServer(options: ListenOptions): Server {
+  const acceptHttp1 = http1Acceptor(options);
+  if (options.tls === undefined) return createTcpServer({ noDelay: true }, acceptHttp1);
+
+  const acceptHttp2 = http2Acceptor(options);
+  const { cert, key, clientCa } = options.tls;
+  return createTlsServer(
+    {
+      cert,
+      key,
+      // With no authority given, Node would spend tens of milliseconds loading the public ones.
+      ca: clientCa ?? cert,
+      requestCert: clientCa !== undefined,
+      rejectUnauthorized: false,
+      ALPNProtocols: ['h2', 'http/1.1'],
+      noDelay: true,
+    },
+    (socket) => {
+      socket.on('error', ignoreError);
+      if (socket.alpnProtocol === 'h2') acceptHttp2(socket);
+      else acceptHttp1(socket);
+    },
+  );
+}
+
+function http1Acceptor({ onRequest, onUpgrade }: ListenOptions): Accept {
+  const origins = new WeakMap<Socket, Origin>();
+  const exchangeOf = (request: IncomingMessage, response: ServerResponse): Exchange =>
+    new Http1Exchange(request, response, origins.get(request.socket) ?? originOf(request.socket));
+
+  const server = createHttp1Server({ keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES }, (request, response) =>
+    onRequest(exchangeOf(request, response)),
+  );
+  if (onUpgrade) {
+    server.on('upgrade', (request, socket, head) => {
+      socket.on('error', ignoreError);
+      onUpgrade(exchangeOf(request, refusalFor(request)), socket, head);
+    });
+  }
+  return (socket) => {
+    origins.set(socket, originOf(socket));
+    server.emit('connection', socket);
+  };
+}
+
+/** Node gives an upgrade no response object, but turning one down needs it. */
+function refusalFor(request: IncomingMessage): ServerResponse {
+  const { socket } = request;
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  // It may be a second request on its connection, sent before the first was answered.
+  try {
+    response.assignSocket(socket);
+  } catch {
+    socket.destroy();
+  }
+  return response.on('finish', () => socket.destroySoon());
+}
+
+function http2Acceptor({ onRequest }: ListenOptions): Accept {
+  const server = createHttp2Server({
+    // In megabytes. Node counts unsent answers here, and refuses new streams beyond it.
+    maxSessionMemory: 4096,
+    maxHeaderListPairs: 1024,
+    settings: { maxConcurrentStreams: 10_000, initialWindowSize: MIB, maxHeaderListSize: MAX_HEADER_BYTES },
+  });
+  server.on('session', (session) => {
+    const origin = originOf(session.socket);
+    session.setLocalWindowSize(16 * MIB);
+    session.on(
+      'stream',
+      (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _flags: number, raw: string[] = []) =>
+        onRequest(new Http2Exchange(stream, headers, raw, origin)),
+    );
+  });
+  return (socket) => server.emit('connection', socket);
+}
+
+function originOf(socket: Socket): Origin {
+  return { peer: socket instanceof TLSSocket ? peerOf(socket) : undefined, remoteAddress: socket.remoteAddress ?? '' };
+}
+
+function peerOf(socket: TLSSocket): Peer {
+  const certificate = socket.getPeerCertificate();
+  if (!certificate?.raw) return undefined;
+  if (!socket.authorized) return 'invalid';
+  // Node gives an attribute as a string, or as a list if it is repeated.
+  const valuesOf = (attribute: 'CN' | 'O'): string[] => [certificate.subject?.[attribute] ?? []].flat();
+  return { commonName: valuesOf('CN').at(-1) ?? '', organizations: valuesOf('O') };
+}
