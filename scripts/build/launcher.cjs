@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+// Loads the files in cli/, each with V8's code cache if it has one. V8 ignores a cache made by another version.
+'use strict';
+const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { Script } = require('node:vm');
+
+const meta = { url: pathToFileURL(__filename).href, filename: __filename, dirname: __dirname };
+const writesCache = process.env.KUBETWIN_WRITE_CODE_CACHE === '1';
+const parts = new Map();
+
+function evaluate(name) {
+  const filename = join(__dirname, 'cli', name);
+  const cache = `${filename}.cache`;
+  const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+  const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+  if (writesCache) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
+  const part = { exports: {} };
+  script.runInThisContext()(part, load, meta);
+  return part.exports;
+}
+
+function load(name) {
+  if (!name.startsWith('./')) return require(name);
+  if (!parts.has(name)) parts.set(name, evaluate(name));
+  return parts.get(name);
+}
+
+// A cache records V8's flags, and is refused unless they are the ones that a process starts with.
+if (writesCache) require('node:v8').setFlagsFromString = () => {};
+
+for (const [name, namespace] of Object.entries(evaluate('startup.js').parts)) {
+  parts.set(name, Object.defineProperty(namespace, '__esModule', { value: true }));
+}
