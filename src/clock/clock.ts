@@ -21,6 +21,7 @@ export abstract class Clock {
   #turnsLeft = TURN_SIZE;
   #nextTurn: Promise<void> | undefined;
   #stopped = false;
+  #lastNanos = 0n;
 
   abstract now(): number;
 
@@ -87,7 +88,19 @@ export abstract class Clock {
   /** Await this before each piece of background work, so that sockets get served in between. */
   turn(): Promise<void> | undefined {
     if (this.#nextTurn === undefined && --this.#turnsLeft > 0) return undefined;
+    return this.nextTurn();
+  }
+
+  /** Lets sockets and other background work go first. */
+  nextTurn(): Promise<void> {
     return (this.#nextTurn ??= this.#visitEventLoop());
+  }
+
+  /** The time in nanoseconds, made larger at each call, for names that must differ and sort by age. */
+  uniqueNanos(): bigint {
+    const now = BigInt(this.now()) * 1_000_000n;
+    this.#lastNanos = now > this.#lastNanos ? now : this.#lastNanos + 1n;
+    return this.#lastNanos;
   }
 
   async #visitEventLoop(): Promise<void> {

@@ -36,3 +36,19 @@ export type Draft<T> = T extends readonly (infer Item)[]
   : T extends object
     ? { readonly [K in keyof T]?: Draft<T[K]> }
     : T;
+
+/** Names one object. An object's `metadata` will do. */
+export interface ObjectRef {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** `namespace/name`, or the name alone: an object's key in the store, in caches and in queues. */
+export function keyOf({ name, namespace }: ObjectRef): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function refOf(key: string): ObjectRef {
+  const slash = key.indexOf('/');
+  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}

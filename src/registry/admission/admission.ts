@@ -1,0 +1,25 @@
+import type { ResourceTarget } from '../../kube/request.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import type { RequestContext } from '../context.ts';
+import type { Awaitable } from '../strategy.ts';
+
+export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
+
+export interface AdmissionRequest {
+  readonly context: RequestContext;
+  readonly operation: Operation;
+  /** The name is that of the object, which a mutating plugin sees empty under `generateName`. */
+  readonly target: ResourceTarget;
+  /** In the version of the request. Absent on DELETE; the options on CONNECT; a `Scale` or a `Binding` where one was sent. */
+  readonly object: KubeObject | undefined;
+  readonly oldObject: KubeObject | undefined;
+  /** Normalises and defaults an object that a webhook has patched. */
+  decode(patched: unknown): KubeObject;
+}
+
+/** The ordered plugins, as the write path sees them. A refusal is a thrown `StatusError`. */
+export interface Admission {
+  /** The object as the plugins leave it. */
+  mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined>;
+  validate(request: AdmissionRequest): Awaitable<void>;
+}
