@@ -124,3 +124,8 @@ function escapeCharacter(character: string): string {
   const named = '"\\\u0007\b\f\n\r\t\v'.indexOf(character);
   return named >= 0 ? `\\${'"\\abfnrtv'[named]}` : `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
 }
+
+/** Go's `%q` of a list: `["a" "b"]`. */
+export function quoteList(texts: readonly string[]): string {
+  return `[${texts.map(quote).join(' ')}]`;
+}

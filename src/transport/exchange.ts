@@ -4,8 +4,15 @@ import type { IncomingHttpHeaders as StreamHeaders, ServerHttp2Stream } from 'no
 import type { Readable, Writable } from 'node:stream';
 import { badRequest } from '../kube/errors.ts';
 
-/** The subject of a verified client certificate, `'invalid'` for one that fails, undefined for none. */
-export type Peer = { readonly commonName: string; readonly organizations: readonly string[] } | 'invalid' | undefined;
+interface VerifiedCertificate {
+  readonly commonName: string;
+  readonly organizations: readonly string[];
+  /** SHA-256, in hexadecimal. */
+  readonly fingerprint: string;
+}
+
+/** The client's certificate: `'invalid'` for one that fails, undefined for none. */
+export type Peer = VerifiedCertificate | 'invalid' | undefined;
 
 /** What all requests on one connection share. */
 export interface Origin {

@@ -64,7 +64,7 @@ for (const [protocol, open] of [
 
   test(`${protocol} names the holder of a client certificate only if our authority signed it`, async () => {
     const ours = await ask({ clientCertificate: issueClient(ca, 'zoë', ['dev', 'ops']) });
-    expect(ours.peer).toEqual({ commonName: 'zoë', organizations: ['dev', 'ops'] });
+    expect(ours.peer).toMatchObject({ commonName: 'zoë', organizations: ['dev', 'ops'] });
     const foreign = await ask({ clientCertificate: issueClient(createAuthority('test-ca'), 'zoë', []) });
     expect(foreign.peer).toBe('invalid');
   });

@@ -147,5 +147,6 @@ function peerOf(socket: TLSSocket): Peer {
   if (!socket.authorized) return 'invalid';
   // Node gives an attribute as a string, or as a list if it is repeated.
   const valuesOf = (attribute: 'CN' | 'O'): string[] => [certificate.subject?.[attribute] ?? []].flat();
-  return { commonName: valuesOf('CN').at(-1) ?? '', organizations: valuesOf('O') };
+  const fingerprint = certificate.fingerprint256.replaceAll(':', '').toLowerCase();
+  return { commonName: valuesOf('CN').at(-1) ?? '', organizations: valuesOf('O'), fingerprint };
 }
