@@ -26,3 +26,11 @@ export function showPlain(value: unknown): string {
   entries.sort(([a], [b]) => compareText(a, b));
   return `map[${entries.map(([key, item]) => `${key}:${showPlain(item)}`).join(' ')}]`;
 }
+
+/** Go's `%T` of decoded JSON. */
+export function goType(value: unknown): string {
+  if (value === null) return '<nil>';
+  if (Array.isArray(value)) return '[]interface {}';
+  if (typeof value === 'number') return Number.isInteger(value) ? 'int64' : 'float64';
+  return isObject(value) ? 'map[string]interface {}' : typeof value === 'boolean' ? 'bool' : 'string';
+}

@@ -2,7 +2,7 @@
 import { badRequest } from '../../kube/errors.ts';
 import { equal, isObject, type JsonObject, own, setOwn } from '../../kube/json.ts';
 import type { FieldShape, Shape } from '../shape.ts';
-import { showPlain, unclassified, undecodable, unprocessable } from './errors.ts';
+import { goType, showPlain, unclassified, undecodable, unprocessable } from './errors.ts';
 import { mapFields, withoutNulls } from './merge.ts';
 import { arrange, identityOf, type List, positionsIn } from './order.ts';
 
@@ -178,9 +178,7 @@ function directiveTarget(key: string, directive: string, format: string): string
 
 function asList(value: unknown): List {
   if (Array.isArray(value)) return value;
-  const goTypes: Record<string, string> = { object: 'map[string]interface {}', number: 'int64', boolean: 'bool' };
-  const actual = value === null ? '<nil>' : (goTypes[typeof value] ?? 'string');
-  throw unclassified(`expected a []interface {}, but received a ${actual}`);
+  throw unclassified(`expected a []interface {}, but received a ${goType(value)}`);
 }
 
 function hasDirective(value: unknown): boolean {

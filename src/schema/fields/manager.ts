@@ -1,0 +1,167 @@
+// Server-side apply, and the record of who owns which field that every write keeps for it.
+import { badRequest } from '../../kube/errors.ts';
+import { equal, type JsonObject, valueAt } from '../../kube/json.ts';
+import { showPlain, unclassified } from '../patch/errors.ts';
+import type { Shape } from '../shape.ts';
+import { type Comparison, compare, type ListMemo } from './compare.ts';
+import { claimedFields, describeMisfits } from './config.ts';
+import { applyConflict } from './conflicts.ts';
+import {
+  capUpdaters,
+  type Entry,
+  entriesOf,
+  entriesSent,
+  isSameOwner,
+  makeEntry,
+  mapSets,
+  type Owner,
+  withEntries,
+  withEntry,
+} from './entries.ts';
+import { fieldsLastApplied, withLastApplied } from './last-applied.ts';
+import { mergeConfig, prune } from './merge.ts';
+import { FieldSetPool } from './pool.ts';
+import { difference, type FieldSet, intersection, setOfPaths, union, withoutSubtrees } from './set.ts';
+
+export { withoutTimestampOnlyChanges } from './entries.ts';
+
+const SERVER_METADATA = [
+  'name',
+  'namespace',
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'selfLink',
+  'managedFields',
+];
+const NEVER_OWNED = setOfPaths([
+  ['apiVersion'],
+  ['kind'],
+  ['metadata'],
+  ...SERVER_METADATA.map((name) => ['metadata', name]),
+]);
+
+export interface FieldManagerOptions {
+  readonly shape: Shape;
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Empty for the object itself. */
+  readonly subresource: string;
+  /** The paths that this endpoint resets, which a write through it therefore never owns. */
+  readonly ignores: readonly (readonly string[])[];
+  /** What `{}` decodes to, before any defaulting. A creator owns all that differs from it, defaults included. */
+  readonly empty: JsonObject;
+}
+
+/** Manages the fields of one kind at one endpoint. All versions of a kind are taken to have the same paths. */
+export class FieldManager {
+  readonly #options: FieldManagerOptions;
+  readonly #ignored: FieldSet | undefined;
+  readonly #pool = new FieldSetPool();
+  readonly #createdLists: ListMemo = new WeakMap();
+
+  constructor(options: FieldManagerOptions) {
+    this.#options = options;
+    this.#ignored = setOfPaths(options.ignores);
+  }
+
+  /** `next` with its `managedFields`, after any write but an apply. `live` is undefined for a create. */
+  update(live: JsonObject | undefined, next: JsonObject, manager: string, now: string): JsonObject {
+    const stored = entriesOf(live ?? {});
+    const entries = this.#options.subresource === '' ? entriesSent(next, stored) : stored;
+    // An object that has no record gets one only when it is first applied.
+    if (live !== undefined && entries.length === 0) return withEntries(next, entries);
+    return withEntries(next, this.#recordUpdate(entries, live, next, manager, now));
+  }
+
+  /** The object that results from applying `config`. It is yet to be normalised and defaulted. */
+  apply(live: JsonObject | undefined, config: JsonObject, manager: string, force: boolean, now: string): JsonObject {
+    this.#checkConfig(config);
+    const { shape, apiVersion, kind, empty } = this.#options;
+    const base = live ?? { ...empty, apiVersion, kind };
+    const stored = entriesOf(base);
+    const entries =
+      stored.length > 0 || !live ? stored : this.#recordUpdate([], undefined, live, 'before-first-apply', now);
+    const owner = this.#owner(manager, 'Apply');
+    const previous = entries.find((entry) => isSameOwner(entry, owner));
+    const others = entries.filter((entry) => entry !== previous);
+
+    const claimed = withoutSubtrees(claimedFields(shape, config), this.#ignored);
+    const owned = others.reduce((set, { fieldsV1 }) => union(set, fieldsV1), claimed);
+    const merged = (prune(shape, mergeConfig(shape, base, config), previous?.fieldsV1, owned) ?? {}) as JsonObject;
+    const { changed, removed } = this.#compare(base, merged);
+    if (!force) this.#refuseConflicts(others, changed, manager === 'kubectl' ? base : undefined);
+
+    let result = this.#release(others, union(changed, removed));
+    const fields = difference(claimed, NEVER_OWNED);
+    // The time is that of the manager's last change to the object, so sharing a field that is already set leaves none.
+    const time = equal(base, merged) ? previous?.time : now;
+    if (fields !== undefined) result = withEntry(result, makeEntry(owner, this.#pool.share(fields), time));
+    const object = withEntries(merged, equal(result, stored) ? stored : result);
+    return manager === 'kubectl' ? withLastApplied(object, config) : object;
+  }
+
+  #recordUpdate(
+    entries: readonly Entry[],
+    live: JsonObject | undefined,
+    next: JsonObject,
+    manager: string,
+    now: string,
+  ): readonly Entry[] {
+    const { changed, removed } = this.#compare(live, next);
+    const remaining = this.#release(entries, removed);
+    if (changed === undefined) return capUpdaters(remaining);
+
+    const owner = this.#owner(manager, 'Update');
+    const previous = remaining.find((entry) => isSameOwner(entry, owner));
+    const others = this.#release(remaining, changed, previous);
+    const fields = union(previous?.fieldsV1, changed) ?? changed;
+    const isKnown = fields === previous?.fieldsV1;
+    if (isKnown && previous.time === now) return capUpdaters(others);
+    return capUpdaters(withEntry(others, makeEntry(owner, isKnown ? fields : this.#pool.share(fields), now)));
+  }
+
+  #compare(live: JsonObject | undefined, next: JsonObject): Comparison {
+    const { shape, empty } = this.#options;
+    const { changed, removed } = compare(shape, live ?? empty, next, live ? undefined : this.#createdLists);
+    return {
+      changed: difference(withoutSubtrees(changed, this.#ignored), NEVER_OWNED),
+      removed: withoutSubtrees(removed, this.#ignored),
+    };
+  }
+
+  /** Takes the fields from every entry but `spared`. */
+  #release(entries: readonly Entry[], fields: FieldSet | undefined, spared?: Entry): readonly Entry[] {
+    if (fields === undefined) return entries;
+    return mapSets(entries, (entry) => {
+      const rest = entry === spared ? entry.fieldsV1 : difference(entry.fieldsV1, fields);
+      return rest === entry.fieldsV1 || rest === undefined ? rest : this.#pool.share(rest);
+    });
+  }
+
+  #refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined, upgrading: JsonObject | undefined): void {
+    const contested = mapSets(others, ({ fieldsV1 }) => intersection(changed, fieldsV1));
+    const excused = contested.length > 0 && upgrading ? fieldsLastApplied(this.#options.shape, upgrading) : undefined;
+    const conflicts = mapSets(contested, ({ fieldsV1 }) => difference(fieldsV1, excused));
+    if (conflicts.length > 0) throw applyConflict(conflicts);
+  }
+
+  #checkConfig(config: JsonObject): void {
+    const { shape, apiVersion, kind } = this.#options;
+    const text = (...path: string[]): string => showPlain(valueAt(config, path) ?? '');
+    const type = `${text('apiVersion').includes('/') ? '' : '/'}${text('apiVersion')}, Kind=${text('kind')}`;
+    if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
+    if (Array.isArray(valueAt(config, ['metadata', 'managedFields'])))
+      throw badRequest('metadata.managedFields must be nil');
+    const misfits = describeMisfits(shape, config);
+    if (misfits === undefined) return;
+    const subject = `${text('metadata', 'namespace')}/${text('metadata', 'name')}; ${type}`;
+    throw unclassified(`failed to create typed patch object (${subject}): ${misfits}`);
+  }
+
+  #owner(manager: string, operation: Owner['operation']): Owner {
+    const { apiVersion, subresource } = this.#options;
+    return { manager, operation, apiVersion, subresource };
+  }
+}

@@ -1,0 +1,62 @@
+// How field management divides a value into parts that can have different owners.
+import { isObject, type JsonObject, own } from '../../kube/json.ts';
+import type { ListShape, Shape } from '../shape.ts';
+
+const UNDECLARED: Shape = { type: 'any', atomic: false };
+
+/** The value, if its fields are owned one by one. */
+export function granularObject(shape: Shape, value: unknown): JsonObject | undefined {
+  return shape.type !== 'scalar' && shape.type !== 'list' && !shape.atomic && isObject(value) ? value : undefined;
+}
+
+export function isGranularList(shape: Shape): shape is ListShape {
+  return shape.type === 'list' && shape.listType !== 'atomic';
+}
+
+export function shapeOfField(shape: Shape, name: string): Shape {
+  if (shape.type === 'struct') return shape.fields.get(name)?.shape ?? shape.rest ?? UNDECLARED;
+  return shape.type === 'map' ? shape.values : UNDECLARED;
+}
+
+export function isDeclared(shape: Shape, name: string): boolean {
+  return shape.type === 'struct' && shape.fields.has(name);
+}
+
+/** The step that names an item of a granular list. A key that the item leaves out takes its default. */
+export function stepOfItem({ listType, keys, items }: ListShape, item: unknown): string {
+  if (listType === 'set' || !isObject(item)) return `v:${JSON.stringify(item)}`;
+  let text = '';
+  for (const key of keys.length > 1 ? keys.toSorted() : keys) {
+    const value = own(item, key) ?? (items.type === 'struct' ? items.fields.get(key)?.default : undefined);
+    if (value !== undefined) text += `${text && ','}"${key}":${JSON.stringify(value)}`;
+  }
+  return `k:{${text}}`;
+}
+
+/** Stored lists may repeat a key (two variables of one name). Such items are owned together, as one value. */
+export class Repeated {
+  readonly items: unknown[];
+
+  constructor(first: unknown) {
+    this.items = [first];
+  }
+}
+
+/** Each item by its step, or a `Repeated` where several share one. */
+export function itemsByStep(shape: ListShape, list: readonly unknown[]): Map<string, unknown> {
+  const items = new Map<string, unknown>();
+  for (const item of list) {
+    const step = stepOfItem(shape, item);
+    const earlier = items.get(step);
+    if (earlier === undefined) {
+      items.set(step, item);
+      continue;
+    }
+    const repeated = earlier instanceof Repeated ? earlier : new Repeated(earlier);
+    repeated.items.push(item);
+    items.set(step, repeated);
+  }
+  return items;
+}
+
+export const listOrEmpty = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
