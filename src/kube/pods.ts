@@ -1,0 +1,96 @@
+// Questions about a pod that many components ask.
+import { isConditionTrue } from './conditions.ts';
+import { addQuantities, type Quantity, quantityOf, ZERO_QUANTITY } from './quantity.ts';
+import type { Container, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
+
+export type ResourceList = Readonly<Record<string, string>>;
+export type ResourceTotals = Map<string, Quantity>;
+export type QosClass = 'Guaranteed' | 'Burstable' | 'BestEffort';
+
+export const isTerminal = ({ status }: Pod): boolean => status.phase === 'Succeeded' || status.phase === 'Failed';
+export const isPodReady = ({ status }: Pod): boolean => isConditionTrue(status.conditions, 'Ready');
+
+/** For an init container: whether it keeps running beside the others. */
+export const isSidecar = (container: Container): boolean => container.restartPolicy === 'Always';
+
+export const isHugePages = (resource: string): boolean => resource.startsWith('hugepages-');
+
+/** Whether `spec.resources` may name the resource. */
+export const isPodLevelResource = (resource: string): boolean =>
+  resource === 'cpu' || resource === 'memory' || isHugePages(resource);
+
+/** Init, regular and ephemeral containers, in that order. */
+export function allContainers({
+  initContainers,
+  containers,
+  ephemeralContainers,
+}: PodSpec): readonly EphemeralContainer[] {
+  if (!initContainers && !ephemeralContainers) return containers ?? [];
+  return [...(initContainers ?? []), ...(containers ?? []), ...(ephemeralContainers ?? [])];
+}
+
+function add(totals: ResourceTotals, list: ResourceList | undefined): ResourceTotals {
+  for (const name in list) totals.set(name, addQuantities(totals.get(name) ?? ZERO_QUANTITY, quantityOf(list[name])));
+  return totals;
+}
+
+function raise(totals: ResourceTotals, floor: ResourceTotals): void {
+  for (const [name, amount] of floor) {
+    const total = totals.get(name);
+    if (total === undefined || amount.nanos > total.nanos) totals.set(name, amount);
+  }
+}
+
+/** The most that the containers need at one time: init containers run one by one, beside the sidecars before them. */
+export function containerTotals(spec: PodSpec, side: 'requests' | 'limits'): ResourceTotals {
+  const totals: ResourceTotals = new Map();
+  for (const { resources } of spec.containers ?? []) add(totals, resources[side]);
+  if (!spec.initContainers) return totals;
+  const sidecars: ResourceTotals = new Map();
+  const initPeak: ResourceTotals = new Map();
+  for (const container of spec.initContainers) {
+    const own = container.resources[side];
+    if (isSidecar(container)) add(totals, own);
+    raise(initPeak, add(isSidecar(container) ? sidecars : new Map(sidecars), own));
+  }
+  raise(totals, initPeak);
+  return totals;
+}
+
+function podTotals(spec: PodSpec, side: 'requests' | 'limits'): ResourceTotals {
+  const totals = containerTotals(spec, side);
+  const podLevel = spec.resources?.[side];
+  for (const name in podLevel) if (isPodLevelResource(name)) totals.set(name, quantityOf(podLevel[name]));
+  return totals;
+}
+
+/** What the pod takes from a node or a quota, with pod-level resources and overhead. */
+export function podRequests(spec: PodSpec): ResourceTotals {
+  return add(podTotals(spec, 'requests'), spec.overhead);
+}
+
+/** Overhead counts only for the resources that have a limit. */
+export function podLimits(spec: PodSpec): ResourceTotals {
+  const totals = podTotals(spec, 'limits');
+  return add(
+    totals,
+    Object.fromEntries(Object.entries(spec.overhead ?? {}).filter(([name]) => totals.get(name)?.nanos)),
+  );
+}
+
+const isPositive = (amount: string | undefined): boolean =>
+  amount !== undefined && amount !== '0' && !amount.startsWith('-');
+
+export function qosClass(spec: PodSpec): QosClass {
+  const all: readonly ResourceRequirements[] = spec.resources
+    ? [spec.resources]
+    : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
+  const asksForAny = (list: ResourceList | undefined): boolean => isPositive(list?.cpu) || isPositive(list?.memory);
+  if (!all.some(({ requests, limits }) => asksForAny(requests) || asksForAny(limits))) return 'BestEffort';
+  const isPinned = ({ requests, limits }: ResourceRequirements, name: string): boolean =>
+    isPositive(limits?.[name]) &&
+    (requests?.[name] === limits?.[name] || quantityOf(requests?.[name]).nanos === quantityOf(limits?.[name]).nanos);
+  return all.every((resources) => isPinned(resources, 'cpu') && isPinned(resources, 'memory'))
+    ? 'Guaranteed'
+    : 'Burstable';
+}
