@@ -1,5 +1,6 @@
 // ServiceAccount tokens: the bound ones of TokenRequest, and the legacy ones kept in Secrets. They follow wall time.
 import { randomUUID } from 'node:crypto';
+import { BoundedMap } from '../kube/bounded-map.ts';
 import { notFound } from '../kube/errors.ts';
 import { type JsonObject, quoteList } from '../kube/json.ts';
 import type { Kind } from '../kube/kind.ts';
@@ -68,7 +69,7 @@ export class ServiceAccountTokens {
   readonly audiences: readonly string[];
   readonly #options: TokenOptions;
   /** Tokens whose signature has been checked. Expiry and bindings are checked at every use. */
-  readonly #verified = new Map<string, Claims>();
+  readonly #verified = new BoundedMap<string, Claims>(CACHED_TOKENS);
   #signingKey: JwtKey | undefined;
   #verifyingKeys: readonly JwtKey[] | undefined;
 
@@ -79,27 +80,25 @@ export class ServiceAccountTokens {
 
   issue({ account, audiences, expirationSeconds, node, pod, secret }: TokenGrant): {
     token: string;
-    id: string;
     expiresAt: number;
   } {
     const { namespace = '', name, uid } = account.metadata;
     const now = Math.floor(Date.now() / 1000);
-    const id = randomUUID();
     const token = this.#sign({
       aud: audiences ?? this.audiences,
       exp: now + expirationSeconds,
       iat: now,
       iss: this.#options.issuer,
-      jti: id,
+      jti: randomUUID(),
       'kubernetes.io': { namespace, node, pod, secret, serviceaccount: { name, uid } },
       nbf: now,
       sub: serviceAccountUsername(namespace, name),
     });
-    return { token, id, expiresAt: seconds(now + expirationSeconds) };
+    return { token, expiresAt: seconds(now + expirationSeconds) };
   }
 
   /** A token that lasts as long as the Secret holds it. */
-  issueLegacy({ metadata: { namespace = '', name, uid } }: ServiceAccount, secretName: string): string {
+  issueLegacy({ namespace, name, uid }: { namespace: string; name: string; uid: string }, secretName: string): string {
     return this.#sign({
       iss: LEGACY_ISSUER,
       [`${LEGACY}namespace`]: namespace,
@@ -158,9 +157,7 @@ export class ServiceAccountTokens {
     const claims = readClaims(token) as Claims | undefined;
     if (claims?.iss !== this.#options.issuer && claims?.iss !== LEGACY_ISSUER) return undefined;
     if (!this.#keys.some((key) => isSignedBy(token, key))) throw new TokenError('invalid signature, no keys found');
-    if (this.#verified.size >= CACHED_TOKENS) this.#verified.clear();
-    this.#verified.set(token, claims);
-    return claims;
+    return this.#verified.set(token, claims);
   }
 
   #boundUser({ exp, nbf, jti, 'kubernetes.io': bindings }: Claims): User {

@@ -116,6 +116,9 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   readonly conversion?: Conversion<T>;
 }
 
-export function defineKind<T extends KubeObject>(kind: Kind<T>, hooks: Omit<Strategy<T>, 'kind'>): Strategy<T> {
+export function defineKind<T extends KubeObject>(
+  kind: Kind<T>,
+  hooks: NoInfer<Omit<Strategy<T>, 'kind'>>,
+): Strategy<T> {
   return { kind, ...hooks };
 }

@@ -1,5 +1,7 @@
 // Certificate signing requests (PKCS #10): reading one, and answering it with a certificate.
 import { createPrivateKey, createPublicKey, verify, X509Certificate } from 'node:crypto';
+import { quote } from '../kube/json.ts';
+import { hours, minutes } from '../kube/time.ts';
 import type { KeyPair } from './certificates.ts';
 import { childrenOf, type Element, expectTag, isOid, readElements, readPem, Tag } from './der.ts';
 import { AltNameTag, findExtension, issuerOf, Oid, signCertificate, type Template } from './x509.ts';
@@ -11,6 +13,7 @@ export interface SigningRequest extends Pick<Template, 'subject' | 'publicKey' |
   readonly altNameTypes: readonly (keyof typeof AltNameTag)[];
 }
 
+const BACKDATING = minutes(5);
 const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
 
 const DIGESTS: readonly (readonly [algorithm: string, digest: string | null])[] = [
@@ -71,20 +74,29 @@ function requestedAltNames(attributes: Element | undefined): Element[] {
   return names ? childrenOf(names).filter(({ tag }) => known.includes(tag)) : [];
 }
 
-/** The certificate, as PEM. It is never an authority, and never outlasts the one that signs it. */
-export function signRequest(
-  ca: KeyPair,
-  { subject, publicKey, altNames }: SigningRequest,
-  { usages, notBefore, notAfter }: Pick<Template, 'usages' | 'notBefore' | 'notAfter'>,
-): string {
-  return signCertificate(
-    { subject, publicKey, altNames, usages, notBefore, notAfter: Math.min(notAfter, validityOf(ca.cert).notAfter) },
-    issuerOf(ca.cert, createPrivateKey(ca.key)),
-  );
+/** The certificate, as PEM, valid from now in wall time. It is never an authority, and never outlasts its signer. */
+export function signRequest(ca: KeyPair, request: SigningRequest, usages: readonly string[], lifetime: number): string {
+  const { subject, publicKey, altNames } = request;
+  const now = Date.now();
+  const notBefore = now - BACKDATING;
+  // As in Kubernetes, the backdating comes out of a long lifetime but is added to a short one.
+  const wanted = (lifetime < hours(8) ? now : notBefore) + lifetime;
+  const notAfter = Math.min(wanted, Date.parse(new X509Certificate(ca.cert).validTo));
+  const issuer = issuerOf(ca.cert, createPrivateKey(ca.key));
+  return signCertificate({ subject, publicKey, altNames, usages, notBefore, notAfter }, issuer);
 }
 
-/** Throws if the PEM or DER is no certificate. */
-export function validityOf(certificate: string | Buffer): Pick<Template, 'notBefore' | 'notAfter'> {
-  const { validFrom, validTo } = new X509Certificate(certificate);
-  return { notBefore: Date.parse(validFrom), notAfter: Date.parse(validTo) };
+/** Throws unless the PEM holds certificates, and nothing else. */
+export function checkCertificates(pem: string): void {
+  const blocks = readPem(pem);
+  if (blocks.length === 0) throw new Error('must contain at least one CERTIFICATE PEM block');
+  for (const { label, bytes, hasHeaders } of blocks) {
+    if (label !== 'CERTIFICATE') throw new Error(`only CERTIFICATE PEM blocks are allowed, found ${quote(label)}`);
+    if (hasHeaders) throw new Error('no PEM headers are permitted');
+    try {
+      new X509Certificate(bytes);
+    } catch (cause) {
+      throw new Error('x509: malformed certificate', { cause });
+    }
+  }
 }

@@ -61,6 +61,8 @@ const EXTENDED_USAGES: ReadonlyMap<string, string> = new Map([
   ['netscape sgc', '2.16.840.1.113730.4.1'],
 ]);
 
+export const USAGES: readonly string[] = [...KEY_USAGE_BITS.keys(), ...EXTENDED_USAGES.keys()].sort();
+
 /** Names and keys are in DER; times are milliseconds since 1970. */
 export interface Template {
   readonly subject: Buffer;

@@ -1,0 +1,26 @@
+// Whose token is this, and who am I?
+import { badRequest } from '../../../kube/errors.ts';
+import { timestamp } from '../../../kube/time.ts';
+import { SelfSubjectReview, TokenReview } from '../../../kube/types.ts';
+import { defineKind } from '../../strategy.ts';
+
+export const tokenReviews = defineKind(TokenReview, {
+  actions: {
+    '': (review: TokenReview, { services }) => {
+      const { token, audiences } = review.spec;
+      if (!token) throw badRequest('token is required for TokenReview in authentication');
+      return { ...review, status: services.authenticator.reviewToken(token, audiences) };
+    },
+  },
+});
+
+export const selfSubjectReviews = defineKind(SelfSubjectReview, {
+  actions: {
+    '': (_review, { user, services }) => ({
+      kind: SelfSubjectReview.kind,
+      apiVersion: SelfSubjectReview.apiVersion,
+      metadata: { creationTimestamp: timestamp(services.clock.now()) },
+      status: { userInfo: user },
+    }),
+  },
+});
