@@ -13,6 +13,8 @@ interface Slot<T> {
 
 type Index<T> = Map<string, Set<Slot<T>>>;
 
+const EQUALITIES = ['=', '==', 'In'];
+
 const byNamespace: Indexer<KubeObject> = ({ metadata }) => metadata.namespace ?? '';
 const byOwner: Indexer<KubeObject> = ({ metadata: { ownerReferences: owners } }) =>
   owners?.length === 1 ? owners[0]?.uid : owners?.map(({ uid }) => uid);
@@ -60,7 +62,7 @@ export class Cache<T extends KubeObject> {
   select(namespace: string | undefined, selector: Selector): T[] {
     let fewest = this.#index(byNamespace).get(namespace ?? '');
     for (const { key, operator, values } of selector) {
-      if (fewest === undefined || operator !== 'In' || values.length !== 1) continue;
+      if (fewest === undefined || !EQUALITIES.includes(operator) || values.length !== 1) continue;
       const labelled = this.#index(this.#byLabel(key)).get(values[0] as string);
       if (labelled === undefined || labelled.size < fewest.size) fewest = labelled;
     }

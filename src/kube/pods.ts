@@ -1,6 +1,7 @@
 // Questions about a pod that many components ask.
-import { isConditionTrue } from './conditions.ts';
+import { findCondition, isConditionTrue } from './conditions.ts';
 import { addQuantities, type Quantity, quantityOf, ZERO_QUANTITY } from './quantity.ts';
+import { seconds } from './time.ts';
 import type { Container, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
 
 export type ResourceList = Readonly<Record<string, string>>;
@@ -9,6 +10,17 @@ export type QosClass = 'Guaranteed' | 'Burstable' | 'BestEffort';
 
 export const isTerminal = ({ status }: Pod): boolean => status.phase === 'Succeeded' || status.phase === 'Failed';
 export const isPodReady = ({ status }: Pod): boolean => isConditionTrue(status.conditions, 'Ready');
+
+/** Neither finished nor on its way out. */
+export const isPodActive = (pod: Pod): boolean => !isTerminal(pod) && !pod.metadata.deletionTimestamp;
+
+/** When the pod will have been ready for `minReadySeconds`. Infinity if it is not ready. */
+export function availableFrom({ status }: Pod, minReadySeconds = 0): number {
+  const ready = findCondition(status.conditions, 'Ready');
+  if (ready?.status !== 'True') return Infinity;
+  if (minReadySeconds === 0) return 0;
+  return ready.lastTransitionTime ? Date.parse(ready.lastTransitionTime) + seconds(minReadySeconds) : Infinity;
+}
 
 /** For an init container: whether it keeps running beside the others. */
 export const isSidecar = (container: Container): boolean => container.restartPolicy === 'Always';

@@ -1,0 +1,4 @@
+import type { Controller } from './controller.ts';
+import { workloadControllers } from './workloads/index.ts';
+
+export const CONTROLLERS: readonly Controller[] = [...workloadControllers];
