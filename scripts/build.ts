@@ -7,6 +7,7 @@ import { COMMAND_SOURCE, commandFiles, writeCodeCache } from './build/command.ts
 import { libraryEntries } from './build/entries.ts';
 import { licences } from './build/licences.ts';
 import { largeJsonAsText, namedCommonJsExports } from './build/plugins.ts';
+import { fieldDescriptions } from './catalog/descriptions.ts';
 
 /** Bundled CommonJS libraries call `require` for Node's own modules. */
 const REQUIRE =
@@ -37,7 +38,7 @@ const { outputFiles, metafile } = await build({
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [largeJsonAsText, namedCommonJsExports],
+  plugins: [fieldDescriptions, largeJsonAsText, namedCommonJsExports],
   metafile: true,
   write: false,
   logLevel: 'warning',
