@@ -27,7 +27,9 @@ const TYPE_META = `${META}.TypeMeta`;
 export function extractCatalog(reference: Reference, structs: readonly GoStruct[]): CatalogRecord {
   const groups = reference.groups();
   const apiVersions = groups.flatMap(({ name, versions }) => versions.map((version) => joinApiVersion(name, version)));
-  const schemas = new Map([...apiVersions.map(pathOf), '/version'].flatMap((path) => reference.schemas(path)));
+  const schemas = new Map(
+    [...apiVersions.map(pathOf), '/api', '/apis', '/version'].flatMap((path) => reference.schemas(path)),
+  );
   const packages = { ...servedPackages(schemas), ...UNSERVED_PACKAGES };
 
   const prefixes = new Set(Object.values(packages));

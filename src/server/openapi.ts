@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import manifest from '../../package.json' with { type: 'json' };
 import { compareText, isEmpty } from '../kube/json.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
 import type { Catalog } from '../schema/catalog/catalog.ts';
@@ -40,6 +41,8 @@ const V3 = '/openapi/v3';
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf';
 const NO_BODY = Buffer.alloc(0);
+/** Clients cache documents by hash, so the hash must change with the program that writes them. */
+const GENERATOR = [manifest.version, isEmpty(DESCRIPTIONS)];
 
 /** Serves /openapi. A document is generated when it is first asked for, and kept until its definitions change. */
 export class OpenApiRoutes {
@@ -138,11 +141,9 @@ export class OpenApiRoutes {
       this.#specHashes.set(spec, hash);
       return hash;
     });
-    return digest([path, this.#release, DESCRIBED, specs.sort()]);
+    return digest([path, this.#release, GENERATOR, specs.sort()]);
   }
 }
-
-const DESCRIBED = !isEmpty(DESCRIPTIONS);
 
 function digest(value: unknown): string {
   return createHash('sha512').update(JSON.stringify(value)).digest('hex').toUpperCase();

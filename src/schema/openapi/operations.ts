@@ -323,5 +323,6 @@ class ResourceOperations {
 }
 
 function withArticle(kind: string): string {
+  if (/[^s]s$/.test(kind)) return kind;
   return `${/^[AEIOU]/.test(kind) ? 'an' : 'a'} ${kind}`;
 }

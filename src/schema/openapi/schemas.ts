@@ -69,9 +69,7 @@ export class SchemaSet {
     }
     if (this.dialect === 'v2') return { ...keywords, $ref: `#/definitions/${name}` };
     const reference = { $ref: `#/components/schemas/${name}` };
-    return Object.values(keywords).some((value) => value !== undefined)
-      ? { ...keywords, allOf: [reference] }
-      : reference;
+    return isEmpty(keywords) ? reference : { ...keywords, allOf: [reference] };
   }
 
   #builtIn(name: string): JsonObject {
@@ -98,7 +96,8 @@ export class SchemaSet {
 
   #property(owner: string, [name, , type, traits = {}]: FieldRecord): JsonObject {
     const keywords = {
-      description: own(DESCRIPTIONS, `${owner}/${name}`),
+      // The source of the text describes a field that holds an object only through the object's type.
+      description: own(DESCRIPTIONS, `${owner}/${name}`) ?? (isStruct(type) ? own(DESCRIPTIONS, type) : undefined),
       ...this.#v3Only({ default: traits.default ?? (isStruct(type) && !traits.pointer ? {} : undefined) }),
       'x-kubernetes-list-map-keys': traits.keys,
       'x-kubernetes-list-type': traits.listType,
@@ -113,7 +112,7 @@ export class SchemaSet {
   #value(type: FieldType, keywords: JsonObject, values: readonly string[] | undefined): JsonObject {
     const item = (itemType: FieldType): JsonObject => {
       const zero = isStruct(itemType) ? {} : typeof itemType === 'string' ? own(ZEROS, itemType) : undefined;
-      return this.#value(itemType, this.#v3Only({ default: zero }), values);
+      return this.#value(itemType, zero === undefined ? {} : this.#v3Only({ default: zero }), values);
     };
     if (type === 'strings') return { type: 'array', items: item('string'), ...keywords };
     if (typeof type === 'object') {
@@ -122,7 +121,7 @@ export class SchemaSet {
         : { type: 'object', additionalProperties: item(type.map), ...keywords };
     }
     const scalar = own(SCALARS, type);
-    if (scalar !== undefined) return { ...scalar, ...this.#v3Only({ enum: values }), ...keywords };
+    if (scalar !== undefined) return { ...scalar, enum: values, ...keywords };
     return this.refer(own<string>(PRIMITIVE_TYPES, type) ?? type, keywords);
   }
 
@@ -144,6 +143,6 @@ export class SchemaSet {
   }
 }
 
-function isStruct(type: FieldType): boolean {
+function isStruct(type: FieldType): type is string {
   return typeof type === 'string' && !isPrimitive(type);
 }

@@ -3,11 +3,15 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { needCorpus } from '../../../test/support/programs.ts';
+import { joinApiVersion } from '../../kube/kind.ts';
 import { Catalog } from '../catalog/catalog.ts';
+import { normalise } from '../normalise.ts';
+import type { Shape } from '../shape.ts';
 import { ProtobufCodec } from './codec.ts';
 import { ProtobufError } from './wire.ts';
 
-const codec = new ProtobufCodec(new Catalog());
+const catalog = new Catalog();
+const codec = new ProtobufCodec(catalog);
 const roundTrip = (object: object): unknown => codec.decode(codec.encode(object));
 const configMap = (name: string, data?: object): object => ({
   kind: 'ConfigMap',
@@ -22,6 +26,14 @@ function definitionWith(openAPIV3Schema: object): object {
     kind: 'CustomResourceDefinition',
     spec: { versions: [{ schema: { openAPIV3Schema } }] },
   };
+}
+
+/** A value with every struct, list and map present, and no scalar set. */
+function skeleton(shape: Shape, depth: number): unknown {
+  if (depth === 0 || shape.type === 'scalar' || shape.type === 'any') return null;
+  if (shape.type === 'list') return [skeleton(shape.items, depth)];
+  if (shape.type === 'map') return { key: skeleton(shape.values, depth) };
+  return Object.fromEntries([...shape.fields].map(([name, field]) => [name, skeleton(field.shape, depth - 1)]));
 }
 
 /** An envelope around the fields of a v1 kind, written by hand. */
@@ -63,6 +75,15 @@ describe('zero values', () => {
       spec: { replicas: 0, selector: null, template: { metadata: {}, spec: { containers: null } }, strategy: {} },
       status: {},
     });
+  });
+
+  test('every kind decodes to what its JSON normalises to', () => {
+    for (const { group, version, kind } of catalog.resources) {
+      const apiVersion = joinApiVersion(group, version);
+      const shape = catalog.kindShape(apiVersion, kind) as Shape;
+      const object = normalise<object>(shape, { ...(skeleton(shape, 7) as object), apiVersion, kind });
+      expect(roundTrip(object), kind).toEqual(object);
+    }
   });
 
   test('a zero time is null, and the epoch is not', () => {
