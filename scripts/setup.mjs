@@ -42,7 +42,7 @@ function fingerprint() {
   const under = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
   const inputs = ['package.json', 'package-lock.json', ...under('src'), ...under('scripts')];
   const hash = createHash('sha256').update(process.version);
-  for (const file of inputs.filter((name) => !name.endsWith('.test.ts')).sort()) {
+  for (const file of inputs.filter((name) => !name.endsWith('.test.ts')).sort((a, b) => (a < b ? -1 : 1))) {
     const stats = fs.statSync(file);
     if (stats.isFile()) hash.update(`${file} ${stats.size} ${stats.mtimeMs}\n`);
   }

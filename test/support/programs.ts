@@ -1,18 +1,10 @@
 // Outside programs and third-party files that tests need. A missing one skips the test, except in CI.
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { TestContext } from 'vitest';
+import { findProgram, ROOT } from '../../tools/support/programs.ts';
 
-export const ROOT = resolve(import.meta.dirname, '../..');
-
-/** Where `tools/reference-cluster bin` puts kubectl, helm, etcd and the control plane. */
-export const TOOLS = join(process.env.K8S_TOOLS ?? join(homedir(), '.cache/k8s-tools'), 'bin');
-
-export function findProgram(name: string): string | undefined {
-  const folders = [TOOLS, ...(process.env.PATH ?? '').split(delimiter)];
-  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
-}
+export { findProgram, ROOT, TOOLS } from '../../tools/support/programs.ts';
 
 export function missing(context: Pick<TestContext, 'skip'>, reason: string): never {
   if (process.env.CI === 'true') throw new Error(reason);

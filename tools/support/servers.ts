@@ -3,12 +3,12 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { ROOT } from './programs.ts';
 
-const ROOT = resolve(import.meta.dirname, '../..');
-export const REFERENCE_CLUSTER = join(ROOT, 'tools/reference-cluster');
+const REFERENCE_CLUSTER = join(ROOT, 'tools/reference-cluster');
 export const KUBETWIN = join(ROOT, 'dist/kubetwin.cjs');
 
 const START_TIMEOUT_MS = 60_000;

@@ -1,0 +1,28 @@
+import type { Server } from '../support/servers.ts';
+
+/** One of the two servers that are compared. */
+export interface Side {
+  readonly name: 'reference' | 'kubetwin';
+  /** `bare` has only what the real control plane has; `default` is what a user gets. */
+  start(setUp: 'bare' | 'default'): Promise<Server>;
+}
+
+/** One row of the report. Less is better, and targets say how many times less than the reference kubetwin needs. */
+export interface Scenario {
+  readonly name: string;
+  readonly title: string;
+  readonly unit: string;
+  readonly atLeast: number;
+  readonly aim: number;
+  /** `scale` multiplies the sizes, for a quick trial. */
+  measure(side: Side, scale: number): Promise<number>;
+}
+
+export async function withServer<T>(starting: Promise<Server>, use: (server: Server) => T | Promise<T>): Promise<T> {
+  const server = await starting;
+  try {
+    return await use(server);
+  } finally {
+    await server.stop();
+  }
+}

@@ -1,0 +1,22 @@
+import type { Scenario } from '../scenario.ts';
+import { apply } from './apply.ts';
+import { create } from './create.ts';
+import { get } from './get.ts';
+import { idleMemory } from './idle-memory.ts';
+import { list } from './list.ts';
+import { largeRollout, rollout } from './rollout.ts';
+import { startup } from './startup.ts';
+import { watch } from './watch.ts';
+
+/** In the order of the report. */
+export const SCENARIOS: readonly Scenario[] = [
+  startup,
+  idleMemory,
+  create,
+  apply,
+  get,
+  watch,
+  list,
+  rollout,
+  largeRollout,
+];

@@ -1,0 +1,64 @@
+// The command line: schedules the cases, then records or reports their answers.
+import { randomBytes } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import { inParallel, integerFlag, runTool } from '../support/command.ts';
+import { loadCases, saveRecordings } from './cases.ts';
+import { connect } from './client.ts';
+import { readKnownFailures, report } from './report.ts';
+import { CaseRun } from './run.ts';
+import type { Lane } from './step.ts';
+
+const USAGE = `usage: parity record|check --kubeconfig FILE CASES_DIR [--only GLOB]... [--verbose]
+              [--jobs N] [--patience SECONDS] [--known-failures FILE]`;
+const OPTIONS = {
+  kubeconfig: { type: 'string' },
+  only: { type: 'string', multiple: true },
+  verbose: { type: 'boolean', default: false },
+  jobs: { type: 'string', default: '16' },
+  patience: { type: 'string', default: '12' },
+  'known-failures': { type: 'string' },
+} as const;
+
+async function main(): Promise<number> {
+  const { values: options, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
+  const [mode = '', dir = ''] = positionals;
+  if (!['record', 'check'].includes(mode) || positionals.length !== 2 || !options.kubeconfig) throw new Error(USAGE);
+
+  const cases = await loadCases(dir, options.only);
+  if (cases.length === 0) throw new Error(`no cases selected in ${dir}`);
+  const jobs = integerFlag('jobs', options.jobs, 64);
+  const knownFailures = options['known-failures'] ? readKnownFailures(options['known-failures']) : new Set<string>();
+  const client = connect(options.kubeconfig);
+  const cluster = { client, patience: Number(options.patience) * 1000, fillsNamespaces: true };
+  const prefix = `pa${randomBytes(2).toString('hex')}`;
+  const runs = cases.map(
+    (item, index) =>
+      new CaseRun(
+        cluster,
+        item,
+        prefix + String(index).padStart(3, '0'),
+        mode === 'check' ? item.recording : undefined,
+      ),
+  );
+
+  try {
+    await client.send({ path: '/version' });
+    const drain = (lane: Lane | undefined, width: number): Promise<void> =>
+      inParallel(
+        runs.filter((run) => run.case.lane === lane),
+        width,
+        (run) => run.execute(),
+      );
+    await Promise.all([drain(undefined, jobs), drain('nodes', 1)]);
+    await drain('alone', 1);
+    // Emptying namespaces keeps a control plane busy for a while, so it starts when nothing is being timed.
+    await Promise.all(runs.map((run) => run.deleteNamespace()));
+  } finally {
+    client.close();
+  }
+
+  if (mode === 'record') saveRecordings(runs.filter((run) => !run.error));
+  return report(runs, { check: mode === 'check', verbose: options.verbose, knownFailures });
+}
+
+await runTool('parity', main);
