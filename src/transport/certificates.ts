@@ -1,6 +1,6 @@
 // The cluster's own certificates. They follow wall time, whatever the cluster's clock says.
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { isIPv4, isIPv6 } from 'node:net';
+import { parseIp } from '../kube/ip.ts';
 import { element } from './der.ts';
 import { AltNameTag, encodeName, issuerOf, signCertificate, type Template } from './x509.ts';
 
@@ -59,16 +59,7 @@ export function issueClient(ca: KeyPair, commonName: string, groups: readonly st
 }
 
 function altNameOf(host: string): Buffer {
-  if (isIPv4(host)) return element(AltNameTag.ip, Buffer.from(host.split('.').map(Number)));
-  if (isIPv6(host)) return element(AltNameTag.ip, ipv6Bytes(host));
-  return element(AltNameTag.dns, Buffer.from(host));
-}
-
-function ipv6Bytes(address: string): Buffer {
-  // The URL parser rewrites an embedded IPv4 address as hexadecimal groups.
-  const canonical = new URL(`http://[${address.replace(/%.*/, '')}]`).hostname.slice(1, -1);
-  const [head = '', tail = ''] = canonical
-    .split('::')
-    .map((half) => half.replace(/([^:]+):?/g, (_, group: string) => group.padStart(4, '0')));
-  return Buffer.from(head + tail.padStart(32 - head.length, '0'), 'hex');
+  const ip = parseIp(host);
+  if (ip === undefined) return element(AltNameTag.dns, Buffer.from(host));
+  return element(AltNameTag.ip, Buffer.from(ip.value.toString(16).padStart(ip.family === 'IPv4' ? 8 : 32, '0'), 'hex'));
 }

@@ -14,7 +14,6 @@ export interface SigningRequest extends Pick<Template, 'subject' | 'publicKey' |
 }
 
 const BACKDATING = minutes(5);
-const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
 
 const DIGESTS: readonly (readonly [algorithm: string, digest: string | null])[] = [
   [Oid.ecdsaWithSha256, 'sha256'],
@@ -68,7 +67,7 @@ function nameValues(name: Element | undefined, id: string): string[] {
 function requestedAltNames(attributes: Element | undefined): Element[] {
   const request = childrenOf(attributes, Tag.constructedField)
     .map((attribute) => childrenOf(attribute))
-    .find(([type]) => isOid(type, EXTENSION_REQUEST));
+    .find(([type]) => isOid(type, Oid.extensionRequest));
   const names = request && findExtension(childrenOf(childrenOf(request[1], Tag.set)[0]), Oid.subjectAltName);
   const known: readonly number[] = Object.values(AltNameTag);
   return names ? childrenOf(names).filter(({ tag }) => known.includes(tag)) : [];
