@@ -2,8 +2,9 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Report } from '../loadgen/meter.ts';
 import { ROOT } from '../support/programs.ts';
+import { withServer } from '../support/servers.ts';
 import { toolArguments } from '../support/tools.ts';
-import { type Scenario, withServer } from './scenario.ts';
+import type { Scenario } from './scenario.ts';
 
 /** Fewer nodes cannot hold a rollout's pods evenly over three zones. */
 const SMALLEST_SIZE = 6;

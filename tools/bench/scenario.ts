@@ -17,12 +17,3 @@ export interface Scenario {
   /** `scale` multiplies the sizes, for a quick trial. */
   measure(side: Side, scale: number): Promise<number>;
 }
-
-export async function withServer<T>(starting: Promise<Server>, use: (server: Server) => T | Promise<T>): Promise<T> {
-  const server = await starting;
-  try {
-    return await use(server);
-  } finally {
-    await server.stop();
-  }
-}

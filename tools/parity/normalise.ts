@@ -45,6 +45,7 @@ const PATTERNS: [RegExp, string][] = [
   [/^LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0t[\w+/=]+$/g, '<base64 certificate>'],
   [/\b10\.(?:9[6-9]|10\d|11[01])\.\d+\.\d+\b/g, '<clusterIP>'],
   [/(?<=ResourceVersion in record \()\d+/g, '<resourceVersion>'],
+  [/(?<=\\"resourceVersion\\":\\")\d+/g, '<resourceVersion>'],
   [/(?<=\d:)3[0-2]\d{3}(?=\/(?:TCP|UDP))/g, '<nodePort>'],
   [new RegExp(`(?<=-)${NAME_CHARACTER}{6,10}\\b`, 'g'), '<hash>'],
   [new RegExp(`(?<=-)(?!https)${NAME_CHARACTER}{5}\\b`, 'g'), '<suffix>'],

@@ -33,8 +33,8 @@ function filled(value: unknown, variables: Fields): unknown {
   return isObject(value) ? mapValues(value, (field) => filled(field, variables)) : value;
 }
 
-export class CaseRun {
-  readonly case: Case;
+export class CaseRun<C extends Pick<Case, 'steps' | 'lane'> = Case> {
+  readonly case: C;
   readonly answers: Answer[] = [];
   /** Why the case stopped early. */
   error: string | undefined;
@@ -45,7 +45,7 @@ export class CaseRun {
   #clusterObjects: string[] = [];
 
   /** A recording lets `until` wait for the recorded answer. */
-  constructor(cluster: Cluster, testCase: Case, ns: string, recording?: readonly Answer[]) {
+  constructor(cluster: Cluster, testCase: C, ns: string, recording?: readonly Answer[]) {
     this.case = testCase;
     this.#cluster = cluster;
     this.#recording = recording;

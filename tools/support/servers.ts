@@ -87,5 +87,14 @@ export async function launchReference(options: readonly string[]): Promise<Serve
   return { kubeconfig: join(folder, 'kubeconfig'), folder, pids, stop };
 }
 
+export async function withServer<T>(starting: Promise<Server>, use: (server: Server) => T | Promise<T>): Promise<T> {
+  const server = await starting;
+  try {
+    return await use(server);
+  } finally {
+    await server.stop();
+  }
+}
+
 /** The flags that set kubetwin up like the reference cluster. */
 export const LIKE_REFERENCE = ['--bare', '--controllers', '*,-node-lifecycle-controller'];

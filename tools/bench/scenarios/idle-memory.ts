@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryMiB } from '../../loadgen/meter.ts';
-import { type Scenario, withServer } from '../scenario.ts';
+import { withServer } from '../../support/servers.ts';
+import type { Scenario } from '../scenario.ts';
 
 const IDLE_MS = 10_000;
 

@@ -1,4 +1,5 @@
-import { type Scenario, withServer } from '../scenario.ts';
+import { withServer } from '../../support/servers.ts';
+import type { Scenario } from '../scenario.ts';
 
 export const startup: Scenario = {
   name: 'startup',
