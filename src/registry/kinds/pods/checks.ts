@@ -87,7 +87,11 @@ export function checkDescendingPath(path: string, at: Field): void {
 }
 
 /** A value as the real server prints its internal structs: capitalised names, and every field, even when empty. */
-export function asInternal<T extends object>(value: T, zeroValues: { readonly [K in keyof T]-?: unknown }): object {
+export function asInternal<T extends object>(
+  value: T | undefined,
+  zeroValues: { readonly [K in keyof T]-?: unknown },
+): object | null {
+  if (value === undefined) return null;
   const names = Object.keys(zeroValues) as (keyof T & string)[];
   return Object.fromEntries(
     names.map((name) => [name.charAt(0).toUpperCase() + name.slice(1), value[name] ?? zeroValues[name]]),
