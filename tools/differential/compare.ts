@@ -21,7 +21,7 @@ interface Cause {
   readonly message?: string;
 }
 
-export const isAccepted = ({ status }: Answer): boolean => status < 300;
+export const isAccepted = ({ status }: Answer): boolean => status >= 200 && status < 300;
 
 /** The end of a path, without indexes and keys: a probe's fault is the same in any container of any kind. */
 const tail = (path: string): string =>

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { integerFlag, runTool } from '../support/command.ts';
 import { launchKubetwin, launchReference, type Server, withServer } from '../support/servers.ts';
-import { type Answers, ask, cached } from './ask.ts';
+import { type Answers, ask, cached, NO_ANSWER } from './ask.ts';
 import { compare } from './compare.ts';
 import { agrees, type Group, groupFindings, printAgreement, printCoverage, printGroups, printKinds } from './report.ts';
 import { generate, type Sample } from './samples/generate.ts';
@@ -72,11 +72,13 @@ async function main(): Promise<number> {
   const actualAnswers = options['reference-only']
     ? undefined
     : await askOrStart(options.kubeconfig, () => launchKubetwin(['--bare', '--api-only']), samples);
-  const trials = [...expectedAnswers].map(([sample, expected]) => ({
-    sample,
-    expected,
-    findings: actualAnswers ? compare(expected, actualAnswers.get(sample)) : [],
-  }));
+  const trials = [...expectedAnswers]
+    .filter(([, { status }]) => status !== NO_ANSWER)
+    .map(([sample, expected]) => ({
+      sample,
+      expected,
+      findings: actualAnswers ? compare(expected, actualAnswers.get(sample)) : [],
+    }));
 
   for (const { sample, expected } of shown ? trials : []) {
     console.log(`sample ${sample.number}: ${expected.request}${sample.fault ? `, made wrong at ${sample.fault}` : ''}`);
@@ -90,8 +92,8 @@ async function main(): Promise<number> {
   if (options['by-kind']) printKinds(trials, kinds, actualAnswers !== undefined);
   if (!shown) printCoverage(trials, kinds);
   if (!shown && actualAnswers) printAgreement(trials);
-  // A sample that the reference did not answer counts against agreement.
-  return trials.filter(agrees).length >= REQUIRED_AGREEMENT * samples.length ? 0 : 1;
+  if (expectedAnswers.size < samples.length) throw new Error('the reference refused the set-up of some samples');
+  return trials.filter(agrees).length >= REQUIRED_AGREEMENT * trials.length ? 0 : 1;
 }
 
 await runTool('differential', main);

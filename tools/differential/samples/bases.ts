@@ -120,6 +120,12 @@ export const WHEN_STORED: Readonly<Record<string, Fields>> = {
   Pod: { spec: { automountServiceAccountToken: false, schedulerName: 'manual' } },
 };
 
+/** The API server itself gives these a status, a moment after they are created. */
+export const SETTLED_CONDITIONS: Readonly<Record<string, readonly string[]>> = {
+  APIService: ['Available'],
+  CustomResourceDefinition: ['NamesAccepted', 'Established'],
+};
+
 /** What must exist before objects of a kind can be created. */
 export const PREREQUISITES: Readonly<Record<string, readonly Step[]>> = {
   Binding: given(pod('{{ns}}-a')),

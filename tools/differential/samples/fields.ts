@@ -35,8 +35,8 @@ export function sitesOf(type: string, path: readonly string[] = [], outer: reado
     const inner = structOf(fieldType);
     // A schema holds schemas; one level of them is enough.
     const endless = inner === type && (name !== 'properties' || outer.includes(type));
-    // Ephemeral containers are refused whatever is in them, so samples need not go deep there.
-    const pointless = type.endsWith('.EphemeralContainer');
+    // Nearly everything in these two is refused, so samples need not go deep there.
+    const pointless = type.endsWith('.EphemeralContainer') || name === 'inlineVolumeSpec';
     return inner === undefined || endless || pointless
       ? [site]
       : [site, ...sitesOf(inner, site.path, [...outer, type])];

@@ -4,13 +4,13 @@ import { joinApiVersion } from '../../../src/kube/kind.ts';
 import type { ApiResource } from '../../../src/schema/catalog/catalog.ts';
 import { equal, type Fields, isObject, merged } from '../../parity/json.ts';
 import type { Step } from '../../parity/step.ts';
-import { merge, request } from '../../parity/steps.ts';
-import { BASES, LEEWAY, PREREQUISITES, WHEN_STORED } from './bases.ts';
+import { merge, request, settle } from '../../parity/steps.ts';
+import { BASES, LEEWAY, PREREQUISITES, SETTLED_CONDITIONS, WHEN_STORED } from './bases.ts';
 import { Builder, pick } from './builder.ts';
 import { addFault } from './faults.ts';
 import { catalog, fieldsSetIn, lookUp, type Site, sitesOf } from './fields.ts';
 
-const FAULT_SHARE = 0.4;
+const FAULT_SHARE = 0.5;
 const MOST_ADDED_FIELDS = 3;
 /** Of this many fields drawn for a sample, the one that has been set least often wins. */
 const CANDIDATES = 12;
@@ -54,6 +54,13 @@ function chooseResources({ kinds, updates }: Draw): ApiResource[] {
   });
 }
 
+function storing(base: SampledKind['base'], collection: string, type: string): Step[] {
+  const create = request('POST', collection, base, { setup: true });
+  const conditions = lookUp(SETTLED_CONDITIONS, type);
+  if (!conditions) return [create];
+  return [create, settle(`${collection}/${String(base.metadata.name)}`, { 'status.conditions.*.type': conditions })];
+}
+
 function sampledKind({ group, version, kind, plural, namespaced }: ApiResource, updates: boolean): SampledKind {
   const apiVersion = joinApiVersion(group, version);
   const type = catalog.typeName(apiVersion, kind) ?? kind;
@@ -61,7 +68,7 @@ function sampledKind({ group, version, kind, plural, namespaced }: ApiResource, 
   const written = { apiVersion, kind, metadata: { name: '{{ns}}-a' }, ...lookUp(BASES, type) };
   const start = structuredClone(merged(written, (updates && lookUp(WHEN_STORED, type)) || {})) as Fields;
   const base = new Builder(new Random(0)).complete(start, type) as SampledKind['base'];
-  const setUp = updates ? [request('POST', collection, base, { setup: true })] : (lookUp(PREREQUISITES, type) ?? []);
+  const setUp = updates ? storing(base, collection, type) : (lookUp(PREREQUISITES, SETTLED_CONDITIONS, type) ?? []);
   return { name: `${apiVersion}/${kind}`, type, collection, base, sites: sitesOf(type), setUp };
 }
 
