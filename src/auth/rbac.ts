@@ -24,8 +24,8 @@ export interface Decision {
 
 export interface HeldRules {
   readonly rules: readonly PolicyRule[];
-  /** One for each binding of the user whose role does not exist. */
-  readonly errors: readonly string[];
+  /** The roles that the user is bound to, but that do not exist. */
+  readonly missing: readonly RoleRef[];
 }
 
 type Binding = RoleBinding | ClusterRoleBinding;
@@ -60,14 +60,14 @@ export class Authorizer {
 
   decide(access: Access): Decision {
     if (access.user.groups.includes(MASTERS)) return PRIVILEGED;
-    const errors: string[] = [];
+    const missing: RoleRef[] = [];
     for (const { binding, decision } of this.#grantsOf(
       access.user,
       access.path === undefined ? access.namespace : '',
     )) {
-      if (this.#rulesOf(binding, errors).some((rule) => allows(rule, access))) return decision;
+      if (this.#rulesOf(binding, missing).some((rule) => allows(rule, access))) return decision;
     }
-    return { allowed: false, reason: errors.length > 0 ? `RBAC: ${aggregate(errors)}` : '' };
+    return { allowed: false, reason: missing.length > 0 ? `RBAC: ${describeMissing(missing)}` : '' };
   }
 
   /** Throws 403 unless the access is allowed. */
@@ -78,9 +78,9 @@ export class Authorizer {
 
   /** What bindings give the user in a namespace, or ('') across the cluster. */
   rulesFor(user: User, namespace: string): HeldRules {
-    const errors: string[] = [];
+    const missing: RoleRef[] = [];
     const bindings = new Set(this.#grantsOf(user, namespace).map(({ binding }) => binding));
-    return { rules: [...bindings].flatMap((binding) => this.#rulesOf(binding, errors)), errors };
+    return { rules: [...bindings].flatMap((binding) => this.#rulesOf(binding, missing)), missing };
   }
 
   /** The role that a binding in this namespace refers to. */
@@ -88,10 +88,9 @@ export class Authorizer {
     return kind === Role.kind ? this.#objects.get(Role, name, namespace) : this.#objects.get(ClusterRole, name);
   }
 
-  #rulesOf({ roleRef, metadata }: Binding, errors: string[]): readonly PolicyRule[] {
+  #rulesOf({ roleRef, metadata }: Binding, missing: RoleRef[]): readonly PolicyRule[] {
     const role = this.findRole(roleRef, metadata.namespace);
-    if (role === undefined)
-      errors.push(notFound({ group: Role.group, plural: roleRef.kind.toLowerCase() }, roleRef.name).message);
+    if (role === undefined) missing.push(roleRef);
     return role?.rules ?? [];
   }
 
@@ -115,6 +114,12 @@ export class Authorizer {
     if (bindings.length > 0) this.#indexes.set(namespace, index);
     return index;
   }
+}
+
+export function describeMissing(roles: readonly RoleRef[]): string {
+  return aggregate(
+    roles.map(({ kind, name }) => notFound({ group: Role.group, plural: kind.toLowerCase() }, name).message),
+  );
 }
 
 function indexGrants(bindings: readonly Binding[]): GrantIndex {

@@ -44,7 +44,8 @@ test('a request with any byte changed is refused, or still says the same', () =>
     try {
       request = readSigningRequest(formatPem('CERTIFICATE REQUEST', damaged));
     } catch (error) {
-      return void expect(error).not.toBeInstanceOf(TypeError);
+      expect(error).not.toBeInstanceOf(TypeError);
+      return;
     }
     expect(request).toEqual(readSigningRequest(pem));
   });

@@ -1,6 +1,7 @@
 // May this user do that, and what may I do?
+import { describeMissing } from '../../../auth/rbac.ts';
 import { badRequest, invalid } from '../../../kube/errors.ts';
-import { aggregate, Field } from '../../../kube/field.ts';
+import { Field } from '../../../kube/field.ts';
 import { parseFieldSelector } from '../../../kube/field-selectors.ts';
 import { isEmpty, omit } from '../../../kube/json.ts';
 import type { Kind } from '../../../kube/kind.ts';
@@ -156,12 +157,12 @@ export const rulesReviews = defineKind(SelfSubjectRulesReview, {
   actions: {
     '': ({ spec: { namespace } }: SelfSubjectRulesReview, { user, services }) => {
       if (!namespace) throw badRequest('no namespace on request');
-      const { rules, errors } = services.authorizer.rulesFor(user, namespace);
+      const { rules, missing } = services.authorizer.rulesFor(user, namespace);
       const status = {
         resourceRules: rules.filter(({ resources }) => resources?.length),
         nonResourceRules: rules.filter(({ nonResourceURLs }) => nonResourceURLs?.length),
         incomplete: false,
-        evaluationError: errors.length > 0 ? aggregate(errors) : undefined,
+        evaluationError: missing.length > 0 ? describeMissing(missing) : undefined,
       };
       const { kind, apiVersion } = SelfSubjectRulesReview;
       return { kind, apiVersion, metadata: {}, spec: {}, status };

@@ -68,11 +68,12 @@ function requireHeld(
   { metadata }: KubeObject,
   { call, user, services }: RequestContext,
 ): void {
-  const { rules, errors } = services.authorizer.rulesFor(user, call.namespace);
-  const missing = rightsNotHeld(rules, granted);
-  if (missing.length === 0) return;
+  const { rules, missing } = services.authorizer.rulesFor(user, call.namespace);
+  const excess = rightsNotHeld(rules, granted);
+  if (excess.length === 0) return;
+  const errors = missing.map(({ name }) => notFound(call, name).message);
   const who = `user ${quote(user.username)} (groups=${quoteList(user.groups)})`;
   const unresolved = errors.length > 0 ? `; resolution errors: [${errors.join(' ')}]` : '';
-  const cause = `${who} is attempting to grant RBAC permissions not currently held:\n${missing.join('\n')}${unresolved}`;
+  const cause = `${who} is attempting to grant RBAC permissions not currently held:\n${excess.join('\n')}${unresolved}`;
   throw forbidden(call, metadata.name, cause);
 }
