@@ -68,7 +68,7 @@ function sampledKind({ group, version, kind, plural, namespaced }: ApiResource, 
   const written = { apiVersion, kind, metadata: { name: '{{ns}}-a' }, ...lookUp(BASES, type) };
   const start = structuredClone(merged(written, (updates && lookUp(WHEN_STORED, type)) || {})) as Fields;
   const base = new Builder(new Random(0)).complete(start, type) as SampledKind['base'];
-  const setUp = updates ? storing(base, collection, type) : (lookUp(PREREQUISITES, SETTLED_CONDITIONS, type) ?? []);
+  const setUp = updates ? storing(base, collection, type) : (lookUp(PREREQUISITES, type) ?? []);
   return { name: `${apiVersion}/${kind}`, type, collection, base, sites: sitesOf(type), setUp };
 }
 
