@@ -67,7 +67,7 @@ export const cronJobs = defineKind(CronJob, {
     ),
   prepareForCreate: (cronJob) => editJobSpec(cronJob, withoutDisabledFields),
   prepareForUpdate: (cronJob) => editJobSpec(cronJob, withoutDisabledFields),
-  validate({ metadata: { name = '' }, spec }, at) {
+  validate({ metadata: { name }, spec }, at) {
     checkSpec(spec, at.child('spec'));
     if (name.length > MAX_NAME_LENGTH) {
       at.child('metadata').child('name').invalid(name, `must be no more than ${MAX_NAME_LENGTH} characters`);

@@ -38,7 +38,7 @@ function defaultJob(job: Job, old: Job | undefined): Job {
   return withField(labelled, 'spec', withNestedDefaults(spec, old?.spec));
 }
 
-function generatedLabels({ metadata: { name = '', uid } }: Job): Labels {
+function generatedLabels({ metadata: { name, uid } }: Job): Labels {
   return { 'controller-uid': uid, 'job-name': name, [UID_LABEL]: uid, 'batch.kubernetes.io/job-name': name };
 }
 
