@@ -5,6 +5,8 @@ export default defineConfig({
     include: ['{src,test,tools,examples}/**/*.test.ts'],
     // The source keeps no module-level state, so test files can share what they import.
     isolate: false,
+    // Frozen objects prove that nobody changes what the store shares.
+    env: { KUBETWIN_FREEZE: '1' },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000 } },

@@ -1,4 +1,5 @@
+import { authControllers } from './auth/index.ts';
 import type { Controller } from './controller.ts';
 import { workloadControllers } from './workloads/index.ts';
 
-export const CONTROLLERS: readonly Controller[] = [...workloadControllers];
+export const CONTROLLERS: readonly Controller[] = [...authControllers, ...workloadControllers];

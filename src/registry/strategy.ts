@@ -60,6 +60,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   /** A DNS subdomain by default. */
   readonly nameRule?: NameRule;
+  /** Sent as a warning with every answer. */
+  readonly deprecation?: string;
   /** PUT creates an object that is absent. */
   readonly createOnUpdate?: boolean;
   /** PUT must carry a `resourceVersion`. */

@@ -26,7 +26,7 @@ const allowingPrefix =
 export const dnsSubdomainName: NameRule = allowingPrefix(dnsSubdomainProblems);
 export const dnsLabelName: NameRule = allowingPrefix(dnsLabelProblems);
 export const dns1035Name: NameRule = allowingPrefix(dns1035LabelProblems);
-export const pathSegmentName: NameRule = (name, prefix) => pathSegmentProblems(prefix ? `${name}a` : name);
+export const pathSegmentName: NameRule = (name, prefix) => pathSegmentProblems(name, prefix);
 
 export function checkLabels(labels: Texts, at: Field): void {
   for (const key in labels) {

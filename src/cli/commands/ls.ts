@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { age } from '../../kube/time.ts';
+import { say } from '../logger.ts';
+import { runningClusters } from '../state.ts';
+import { formatTable } from '../table.ts';
+
+async function ls({ json }: { json?: boolean }): Promise<void> {
+  const clusters = (await runningClusters()).map(({ ca: _, ...shown }) => shown);
+  if (json) return console.log(JSON.stringify(clusters, undefined, 2));
+  if (clusters.length === 0) return say('No cluster is running.');
+  const rows = clusters.map(({ name, url, pid, startedAt, kubeconfig }) => [
+    name,
+    url,
+    String(pid),
+    age(startedAt, Date.now()),
+    kubeconfig,
+  ]);
+  console.log(formatTable([['NAME', 'SERVER', 'PID', 'AGE', 'KUBECONFIG'], ...rows]));
+}
+
+export function addLs(program: Command): void {
+  program.command('ls').description('list the running clusters').option('--json', 'print JSON').action(ls);
+}

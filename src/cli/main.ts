@@ -1,0 +1,35 @@
+// Each command's file declares its flags, and imports what only it needs when it runs.
+import { Command } from 'commander';
+import packageJson from '../../package.json' with { type: 'json' };
+import { StatusError, UsageError } from '../kube/errors.ts';
+import { addDown } from './commands/down.ts';
+import { addLs } from './commands/ls.ts';
+import { addRun } from './commands/run.ts';
+import { addUp } from './commands/up.ts';
+import { say } from './logger.ts';
+
+const COMMANDS = [addUp, addRun, addDown, addLs];
+
+const program = new Command('kubetwin')
+  .description(packageJson.description)
+  .version(packageJson.version)
+  .enablePositionalOptions()
+  .configureOutput({
+    outputError: (text) =>
+      say(
+        `kubetwin: ${text
+          .replace(/^error: /, '')
+          .trim()
+          .replaceAll('\n', ' ')}`,
+      ),
+  });
+for (const add of COMMANDS) add(program);
+
+// A reader that has gone, such as `head`, is no reason for a cluster to crash.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof UsageError || error instanceof StatusError) say(`kubetwin: ${error.message}`);
+  else console.error(error);
+  process.exitCode = 1;
+});

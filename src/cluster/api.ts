@@ -1,0 +1,48 @@
+// Puts the API together, from the store up.
+import { Api } from '../api/api.ts';
+import { versionInfo } from '../api/version-info.ts';
+import { UsageError } from '../kube/errors.ts';
+import { KUBERNETES_VERSION } from '../kube/version.ts';
+import type { Services } from '../registry/context.ts';
+import { Registry } from '../registry/registry.ts';
+import { type HostPort, RoutedBackends } from '../registry/routed-backends.ts';
+import { Catalog } from '../schema/catalog/catalog.ts';
+import { ADMIN, type Credentials } from './credentials.ts';
+import type { ClusterOptions } from './options.ts';
+
+const ISSUER = 'https://kubernetes.default.svc';
+const SERVICE_CIDR = '10.96.0.0/16';
+
+function routesOf({ routes = {} }: ClusterOptions): Map<string, HostPort> {
+  return new Map(
+    Object.entries(routes).map(([service, target]) => {
+      const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(target) ?? [];
+      if (host === undefined || Number(port) > 65_535 || !/^[\w.-]+\/[\w.-]+$/.test(service)) {
+        throw new UsageError(`route: "${service}=${target}" is not of the form NAMESPACE/SERVICE=HOST:PORT`);
+      }
+      return [service, { host, port: Number(port) }];
+    }),
+  );
+}
+
+export function createApi(
+  parts: Pick<Services, 'clock' | 'random' | 'logger' | 'store'>,
+  credentials: Credentials,
+  options: ClusterOptions,
+): Api {
+  const version = versionInfo(options.kubeVersion ?? KUBERNETES_VERSION);
+  if (options.kubeVersion !== undefined) {
+    parts.logger.warn(`the cluster reports version ${version.gitVersion}, but behaves as ${KUBERNETES_VERSION} does`);
+  }
+  const routes = routesOf(options);
+  const registry = new Registry({
+    ...parts,
+    catalog: new Catalog(),
+    settings: { serviceCidr: SERVICE_CIDR, enabledPlugins: [], disabledPlugins: [] },
+    serviceAccounts: { issuer: ISSUER, signingKey: credentials.signingKey },
+    staticTokens: new Map([[credentials.adminToken, ADMIN]]),
+    backends: (services) => new RoutedBackends(services, routes),
+    admission: () => ({ mutate: ({ object }) => object, validate: () => {} }),
+  });
+  return new Api(registry, version);
+}

@@ -1,0 +1,40 @@
+import type { Logger } from '../kube/logger.ts';
+
+/** Every option has a flag of `kubetwin up` with the same meaning. */
+export interface ClusterOptions {
+  /** Names the kubeconfig's cluster, user and context. */
+  readonly name?: string;
+  /** On the `virtual` clock, time moves only through `advance`. */
+  readonly clock?: 'real' | 'virtual';
+  /** How many times faster than the wall the real clock runs. */
+  readonly speed?: number;
+  readonly startTime?: string | Date;
+  /** Fixes names, uids and every other choice that is left to chance. */
+  readonly seed?: number;
+
+  /** Where to listen: by default on loopback, on a free port. */
+  readonly host?: string;
+  readonly port?: number;
+  /** The address that the kubeconfig names, where that is not `host`. */
+  readonly advertiseAddress?: string;
+  /** Further names and addresses for the serving certificate. */
+  readonly tlsSans?: readonly string[];
+  /** What `/version` reports. Behaviour stays that of 1.34. */
+  readonly kubeVersion?: string;
+
+  /** In kube-controller-manager's syntax, such as `*,-node-lifecycle-controller`. */
+  readonly controllers?: string;
+  readonly scheduler?: boolean;
+  /** Leaves out controllers, scheduler and nodes. */
+  readonly apiOnly?: boolean;
+  /** Only what a real control plane has: no nodes, default StorageClass, load-balancer addresses or metrics. */
+  readonly bare?: boolean;
+  /** The most pods that the controllers keep in being. */
+  readonly maxPods?: number;
+  /** Sends what is meant for a Service to a real process: `{ 'namespace/service': 'host:port' }`. */
+  readonly routes?: Readonly<Record<string, string>>;
+
+  readonly logger?: Logger;
+  /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */
+  readonly logRequests?: 'lines' | 'bodies';
+}

@@ -1,0 +1,90 @@
+// The one place where the parts of a cluster are wired together.
+import type { Api } from '../api/api.ts';
+import { MASTERS } from '../auth/users.ts';
+import { Client } from '../client/client.ts';
+import { formatKubeconfig } from '../client/format-kubeconfig.ts';
+import { InProcessConnection } from '../client/in-process.ts';
+import type { Clock } from '../clock/clock.ts';
+import { Random } from '../clock/random.ts';
+import { type Logger, SILENT } from '../kube/logger.ts';
+import type { User } from '../kube/request.ts';
+import { bootstrap } from '../registry/bootstrap.ts';
+import { objectCodec } from '../registry/codec.ts';
+import { ApiServer } from '../server/server.ts';
+import { MemoryStore } from '../store/memory.ts';
+import { createApi } from './api.ts';
+import { Components, startControllers } from './components.ts';
+import { ADMIN, type Credentials, createCredentials } from './credentials.ts';
+import { type Endpoint, openEndpoint } from './endpoint.ts';
+import { Lifetime } from './lifetime.ts';
+import type { ClusterOptions } from './options.ts';
+import { createClock } from './time.ts';
+
+/** A cluster with its parts in view, for the layers above. Users get a `Cluster`. */
+export interface RunningCluster {
+  readonly api: Api;
+  readonly server: ApiServer;
+  readonly endpoint: Endpoint;
+  readonly credentials: Credentials;
+  readonly kubeconfig: string;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly components: Components;
+  /** The administrator, in process. It shares the store's objects. */
+  readonly client: Client;
+  /** Ending it stops the cluster. */
+  readonly lifetime: Lifetime;
+}
+
+/** Resolves once the cluster is usable. If it cannot start, it leaves nothing running. */
+export async function startCluster(options: ClusterOptions): Promise<RunningCluster> {
+  const lifetime = new Lifetime();
+  try {
+    return await assemble(options, lifetime);
+  } catch (error) {
+    await lifetime.end();
+    throw error;
+  }
+}
+
+async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<RunningCluster> {
+  const { name = 'kubetwin', logger = SILENT, logRequests } = options;
+  const clock = createClock(options);
+  lifetime.defer(() => clock.stop());
+  const random = new Random(options.seed);
+  const credentials = createCredentials();
+  const { authority } = credentials;
+  const store = new MemoryStore(objectCodec({ freeze: process.env.KUBETWIN_FREEZE === '1' }));
+  lifetime.defer(() => store.close());
+
+  const api = createApi({ clock, random, logger, store }, credentials, options);
+  const server = new ApiServer({ api, logRequests });
+  const endpoint = await openEndpoint(server, authority, options, lifetime);
+  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port });
+
+  const connectAs = (user: User): InProcessConnection => {
+    const connection = new InProcessConnection(api, user);
+    lifetime.defer(() => connection.close());
+    return connection;
+  };
+  const connect = (component: string): InProcessConnection =>
+    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] });
+  const components = new Components({ clock, random, logger, lifetime, connect });
+  if (!options.apiOnly) {
+    await startControllers(components, options, {
+      rootCa: authority.cert,
+      signer: authority,
+      legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
+    });
+  }
+  await clock.settle();
+
+  const kubeconfig = formatKubeconfig({
+    name,
+    server: endpoint.url,
+    ca: authority.cert,
+    token: credentials.adminToken,
+  });
+  const client = new Client(connectAs(ADMIN));
+  return { api, server, endpoint, credentials, kubeconfig, clock, logger, components, client, lifetime };
+}

@@ -1,0 +1,6 @@
+export type { Client } from './client/client.ts';
+export { type Cluster, createCluster } from './cluster/cluster.ts';
+export type { ClusterOptions } from './cluster/options.ts';
+export { StatusError } from './kube/errors.ts';
+export { type Kind, kindOf } from './kube/kind.ts';
+export * from './kube/types.ts';

@@ -1,0 +1,18 @@
+import type { Strategy } from '../strategy.ts';
+import { appsKinds } from './apps/index.ts';
+import { authKinds } from './auth/index.ts';
+import { autoscalingKinds } from './autoscaling/index.ts';
+import { batchKinds } from './batch/index.ts';
+import { coreKinds } from './core/index.ts';
+import { networkingKinds } from './networking/index.ts';
+import { policyKinds } from './policy/index.ts';
+
+export const STRATEGIES: readonly Strategy[] = [
+  ...appsKinds,
+  ...authKinds,
+  ...autoscalingKinds,
+  ...batchKinds,
+  ...coreKinds,
+  ...networkingKinds,
+  ...policyKinds,
+];

@@ -1,0 +1,122 @@
+import { type JsonObject, own } from '../kube/json.ts';
+import type { Kind } from '../kube/kind.ts';
+import type { KubeObject } from '../kube/types.ts';
+import type { ApiResource } from '../schema/catalog/catalog.ts';
+import { FieldManager } from '../schema/fields/manager.ts';
+import { normalise } from '../schema/normalise.ts';
+import type { Shape } from '../schema/shape.ts';
+import type { Collection, Store } from '../store/store.ts';
+import { collectionOf } from './keys.ts';
+import type { Awaitable, Endpoint, Strategy } from './strategy.ts';
+
+/** One kind in one version, as it is offered to the registry. */
+export interface ResourceDefinition {
+  /** What discovery says of it. */
+  readonly info: ApiResource;
+  readonly strategy: Strategy;
+  /** Called on first use. */
+  shape(): Shape;
+  /** A custom resource has no protobuf form and no strategic merge patch, and its list items name their kind. */
+  readonly custom?: boolean;
+  /** The kind followed by `List`, by default. */
+  readonly listKind?: string;
+  /** Sent as a warning with every answer. */
+  readonly deprecation?: string;
+}
+
+/** A served kind: its definition, its place in the store, and what is derived from them on first use. */
+export class Resource {
+  readonly info: ApiResource;
+  readonly strategy: Strategy;
+  readonly kind: Kind<KubeObject>;
+  readonly listKind: string;
+  readonly custom: boolean;
+  readonly deprecation: string | undefined;
+  readonly hasStatus: boolean;
+  /** Called when the resource stops being served, or is replaced by a new definition. */
+  readonly onRetire = new Set<() => void>();
+  readonly #definition: ResourceDefinition;
+  readonly #store: Store<KubeObject>;
+  readonly #fieldManagers = new Map<string, FieldManager>();
+  readonly #converted = new WeakMap<KubeObject, KubeObject>();
+  #collection: Collection<KubeObject> | undefined;
+  #shape: Shape | undefined;
+  #zero: KubeObject | undefined;
+
+  constructor(definition: ResourceDefinition, store: Store<KubeObject>) {
+    this.#definition = definition;
+    this.#store = store;
+    this.info = definition.info;
+    this.strategy = definition.strategy;
+    this.kind = definition.strategy.kind;
+    this.listKind = definition.listKind ?? `${this.kind.kind}List`;
+    this.custom = definition.custom ?? false;
+    this.deprecation = definition.deprecation;
+    this.hasStatus = this.info.subresources.some(({ name }) => name === 'status');
+  }
+
+  get shape(): Shape {
+    return (this.#shape ??= this.#definition.shape());
+  }
+
+  get collection(): Collection<KubeObject> {
+    return (this.#collection ??= this.#store.collection(collectionOf(this.strategy.conversion?.storedAs ?? this.kind)));
+  }
+
+  /** The object in which nothing is set, before any defaults. */
+  get zero(): KubeObject & { readonly status?: unknown } {
+    const { apiVersion, kind } = this.kind;
+    const bare = { apiVersion, kind, metadata: {} } as KubeObject;
+    return (this.#zero ??= this.custom ? bare : normalise<KubeObject>(this.shape, bare));
+  }
+
+  endpoint(subresource: string): Endpoint<KubeObject> | undefined {
+    return own(this.strategy.endpoints, subresource);
+  }
+
+  /** Normalises and defaults a body, sharing what it has in common with `old`. */
+  decode(body: unknown, old?: KubeObject, unknownFields?: string[]): KubeObject {
+    const { strategy } = this;
+    const object = strategy.decode
+      ? strategy.decode(body, old, unknownFields)
+      : normalise<KubeObject>(this.shape, body, { previous: old, unknownFields });
+    return strategy.setDefaults?.(object, old) ?? object;
+  }
+
+  fieldManager(subresource: string): FieldManager {
+    let manager = this.#fieldManagers.get(subresource);
+    if (manager === undefined) {
+      const { apiVersion, kind } = this.kind;
+      const reset = subresource === 'status' ? [['spec']] : this.hasStatus ? [['status']] : [];
+      const ignores = this.endpoint(subresource)?.ignores ?? reset;
+      const empty = this.zero as unknown as JsonObject;
+      manager = new FieldManager({ shape: this.shape, apiVersion, kind, subresource, ignores, empty });
+      this.#fieldManagers.set(subresource, manager);
+    }
+    return manager;
+  }
+
+  toStored(object: KubeObject): Awaitable<KubeObject> {
+    return this.strategy.conversion?.toStored(object) ?? object;
+  }
+
+  /** A stored object in this version. It is the same object each time, so that encodings of it can be cached. */
+  fromStored(stored: KubeObject): Awaitable<KubeObject> {
+    if (this.strategy.conversion === undefined) return stored;
+    const converted = this.allFromStored([stored]);
+    const first = (objects: readonly KubeObject[]): KubeObject => objects[0] as KubeObject;
+    return converted instanceof Promise ? converted.then(first) : first(converted);
+  }
+
+  allFromStored(stored: readonly KubeObject[]): Awaitable<readonly KubeObject[]> {
+    const { conversion } = this.strategy;
+    if (conversion === undefined) return stored;
+    const unseen = stored.filter((object) => !this.#converted.has(object));
+    const remember = (converted: readonly KubeObject[]): KubeObject[] => {
+      unseen.forEach((object, i) => this.#converted.set(object, converted[i] as KubeObject));
+      return stored.map((object) => this.#converted.get(object) as KubeObject);
+    };
+    const converted = unseen.length > 0 ? conversion.fromStored(unseen) : [];
+    return converted instanceof Promise ? converted.then(remember) : remember(converted);
+  }
+}

@@ -1,0 +1,65 @@
+import { noSuchResource } from '../../kube/errors.ts';
+import { own } from '../../kube/json.ts';
+import { joinApiVersion } from '../../kube/kind.ts';
+import { timestamp } from '../../kube/time.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import { normalise } from '../../schema/normalise.ts';
+import type { Shape } from '../../schema/shape.ts';
+import type { Answer, RegistryRequest } from '../request.ts';
+import { admissionRequest } from './admit.ts';
+import { type Decoder, decodeBody, inNamespace, managerOf } from './body.ts';
+import { FieldManager } from '../../schema/fields/manager.ts';
+import type { JsonObject } from '../../kube/json.ts';
+import type { Services } from '../context.ts';
+
+interface BodyKind extends Decoder {
+  readonly fields: FieldManager;
+}
+
+const bodyKindCache = (): Map<string, BodyKind> => new Map();
+
+function bodyKind({ catalog }: Services, apiVersion: string, kind: string, subresource: string): BodyKind {
+  const shape = catalog.kindShape(apiVersion, kind) as Shape;
+  const empty = normalise<JsonObject>(shape, { apiVersion, kind });
+  return {
+    kind: { apiVersion, kind },
+    decode: (body, _, unknownFields) => normalise<KubeObject>(shape, body, { unknownFields }),
+    fields: new FieldManager({ shape, apiVersion, kind, subresource, ignores: [], empty }),
+  };
+}
+
+function bodyKindOf({ services, resource: { info }, call }: RegistryRequest): BodyKind {
+  const {
+    group = info.group,
+    version = info.version,
+    kind,
+  } = info.subresources.find(({ name }) => name === call.subresource) ?? info;
+  const cache = services.once(bodyKindCache);
+  const id = call.subresource || kind;
+  const found = cache.get(id) ?? bodyKind(services, joinApiVersion(group, version), kind, call.subresource);
+  cache.set(id, found);
+  return found;
+}
+
+/** A POST that is answered and not stored: a binding, an eviction, a token, a review. */
+export async function act(request: RegistryRequest): Promise<Answer> {
+  const { resource, call, admission, services } = request;
+  const action = own(resource.strategy.actions, call.subresource);
+  if (action === undefined) throw noSuchResource();
+  const decoder = bodyKindOf(request);
+  let sent = inNamespace(request, decodeBody(request, decoder));
+  // Reviews and token requests come back to the client, with their managedFields. The others never do.
+  if (resource.kind.plural !== 'pods' && resource.kind.plural !== 'bindings') {
+    const now = timestamp(services.clock.now());
+    sent = decoder.fields.update(
+      undefined,
+      sent as unknown as JsonObject,
+      managerOf(call),
+      now,
+    ) as unknown as KubeObject;
+  }
+  const object = await admission.mutate(admissionRequest(request, decoder, 'CREATE', sent, undefined));
+  await admission.validate(admissionRequest(request, decoder, 'CREATE', object, undefined));
+  const body = (await action(object as never, request)) as { readonly code?: number };
+  return { code: body.code ?? 201, body };
+}

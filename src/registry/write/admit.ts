@@ -1,0 +1,23 @@
+import type { KubeObject } from '../../kube/types.ts';
+import type { AdmissionRequest, Operation } from '../admission/admission.ts';
+import type { RegistryRequest } from '../request.ts';
+import type { Decoder } from './body.ts';
+
+export function admissionRequest(
+  request: RegistryRequest,
+  decoder: Decoder,
+  operation: Operation,
+  object: KubeObject | undefined,
+  oldObject: KubeObject | undefined,
+): AdmissionRequest {
+  const { call } = request;
+  const name = call.name || (object?.metadata.name ?? '');
+  return {
+    context: request,
+    operation,
+    target: name === call.name ? call : { ...call, name },
+    object,
+    oldObject,
+    decode: (patched) => decoder.decode(patched, oldObject),
+  };
+}

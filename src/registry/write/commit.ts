@@ -1,0 +1,53 @@
+import { keyOf } from '../../kube/kind.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import type { Entry } from '../../store/store.ts';
+import { atRevision } from '../codec.ts';
+import type { RegistryRequest } from '../request.ts';
+
+/** An object as it was read for a write: the stored entry, and its value in the version of the request. */
+export interface Current {
+  readonly entry: Entry<KubeObject>;
+  readonly object: KubeObject;
+}
+
+/** Another write got in first, so this one must read again and start over. */
+export const START_OVER: unique symbol = Symbol('start over');
+export type Attempt<T> = Promise<T | typeof START_OVER>;
+
+export async function untilCommitted<T>(attempt: () => Attempt<T>): Promise<T> {
+  for (;;) {
+    const result = await attempt();
+    if (result !== START_OVER) return result;
+  }
+}
+
+export async function readCurrent({ resource, call }: RegistryRequest): Promise<Current | undefined> {
+  const entry = resource.collection.get(keyOf(call));
+  if (entry === undefined) return undefined;
+  return { entry, object: resource.strategy.conversion ? await resource.fromStored(entry.value) : entry.value };
+}
+
+/**
+ * Puts `object` in the place of `current`, with the kind's claims, and gives it back as readers will see it.
+ * `stored` is its stored form. Without the two, the object is removed, and the result is its last state.
+ */
+export async function commit(
+  request: RegistryRequest,
+  current: Current | undefined,
+  object: KubeObject | undefined,
+  stored: KubeObject | undefined,
+): Attempt<Current> {
+  const { resource, services } = request;
+  const subject = (object ?? current?.object) as KubeObject;
+  const key = current?.entry.key ?? keyOf(subject.metadata);
+  const write = { collection: resource.collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
+  if (request.dryRun) return { entry: current?.entry as Entry<KubeObject>, object: subject };
+
+  const claims = resource.strategy.claims?.(object, current?.object, request) ?? [];
+  const result = await services.store.commit([write, ...claims]);
+  if (!result.committed) return START_OVER;
+  const entry = result.changes[0]?.entry;
+  if (entry === undefined)
+    return { entry: current?.entry as Entry<KubeObject>, object: atRevision(subject, result.revision) };
+  return { entry, object: resource.strategy.conversion ? await resource.fromStored(entry.value) : entry.value };
+}

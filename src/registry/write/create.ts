@@ -1,0 +1,93 @@
+import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
+import { Field } from '../../kube/field.ts';
+import { type JsonObject, omit, withField } from '../../kube/json.ts';
+import { keyOf } from '../../kube/kind.ts';
+import { timestamp } from '../../kube/time.ts';
+import type { KubeObject, ObjectMeta, StoredMeta } from '../../kube/types.ts';
+import type { Answer, RegistryRequest } from '../request.ts';
+import { checkNewMetadata } from '../validation/metadata-rules.ts';
+import { admissionRequest } from './admit.ts';
+import { decodeBody, inNamespace, managerOf, withDistinctOwners, withMetadata } from './body.ts';
+import { type Attempt, commit, START_OVER, untilCommitted } from './commit.ts';
+
+const MAX_PREFIX_LENGTH = 58;
+const NAME_ATTEMPTS = 8;
+
+export function withoutSystemFields(object: KubeObject): KubeObject {
+  const { metadata } = object;
+  const kept = omit(
+    metadata,
+    'uid',
+    'creationTimestamp',
+    'deletionTimestamp',
+    'deletionGracePeriodSeconds',
+    'selfLink',
+  );
+  return withField(object, 'metadata', kept as StoredMeta);
+}
+
+export async function create(request: RegistryRequest): Promise<Answer> {
+  const { resource, call, services } = request;
+  const sent = withDistinctOwners(request, withoutSystemFields(inNamespace(request, decodeBody(request, resource))));
+  const now = timestamp(services.clock.now());
+  const managed = resource.fieldManager('').update(undefined, sent as unknown as JsonObject, managerOf(call), now);
+  const admitted = await request.admission.mutate(
+    admissionRequest(request, resource, 'CREATE', managed as unknown as KubeObject, undefined),
+  );
+  const object = withDistinctOwners(request, admitted as KubeObject);
+  return untilCommitted(() => insert(request, object));
+}
+
+function freeName({ resource, services }: RegistryRequest, { generateName = '', namespace }: StoredMeta): string {
+  for (let attempt = 1; ; attempt++) {
+    const name = generateName.slice(0, MAX_PREFIX_LENGTH) + services.random.suffix();
+    if (attempt === NAME_ATTEMPTS || resource.collection.get(keyOf({ name, namespace })) === undefined) return name;
+  }
+}
+
+function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
+  const { resource, services } = request;
+  const { strategy } = resource;
+  const metadata = { ...sent.metadata, uid: services.random.uid(), creationTimestamp: timestamp(services.clock.now()) };
+  if (!metadata.name && metadata.generateName) metadata.name = freeName(request, metadata);
+  if (strategy.generation) metadata.generation = 1;
+  const named: KubeObject & { readonly status?: unknown } = { ...sent, metadata };
+  const resetsStatus = resource.hasStatus && !strategy.keepsInitialStatus;
+  const object = resetsStatus ? withField(named, 'status', resource.zero.status) : named;
+  return strategy.prepareForCreate?.(object, request) ?? object;
+}
+
+/** The rest of a creation, once mutating admission is done. PUT and server-side apply join here. */
+export async function insert(request: RegistryRequest, sent: KubeObject): Attempt<Answer> {
+  const { resource } = request;
+  const { strategy, kind } = resource;
+  const object = prepared(request, sent);
+  const { name = '', resourceVersion }: ObjectMeta = object.metadata;
+
+  const at = Field.root();
+  checkNewMetadata(resource, object, at);
+  await strategy.validate?.(object, at, request);
+  if (at.errors.length > 0) throw invalid(kind, name, at.errors);
+  if (request.wantsWarnings) request.warnAll(strategy.warnings?.(object, undefined));
+  await request.admission.validate(admissionRequest(request, resource, 'CREATE', object, undefined));
+
+  if (resourceVersion && resourceVersion !== '0' && !request.dryRun) {
+    throw new StatusError(500, '', 'resourceVersion should not be set on objects to be created');
+  }
+  const existing = resource.collection.get(keyOf(object.metadata))?.value;
+  if (existing && request.call.verb !== 'create') return START_OVER;
+  if (existing) throw alreadyExists(kind, name, existing.metadata.deletionTimestamp ? 'object is being deleted: ' : '');
+  const stored = strategy.conversion ? await resource.toStored(object) : object;
+  const result = await commit(request, undefined, object, stored);
+  return result === START_OVER ? result : { code: 201, body: result.object };
+}
+
+/** Stores an object as it is, for the server's own use. */
+export async function insertUnchecked(request: RegistryRequest, sent: KubeObject): Promise<KubeObject> {
+  const { resource, services } = request;
+  const stamps = { uid: services.random.uid(), creationTimestamp: timestamp(services.clock.now()) };
+  const object = withMetadata({ ...resource.zero, ...sent }, stamps);
+  const result = await commit(request, undefined, object, await resource.toStored(object));
+  if (result === START_OVER) throw alreadyExists(resource.kind, object.metadata.name);
+  return result.object;
+}

@@ -1,0 +1,112 @@
+// Writing answers.
+import type { OutgoingHttpHeaders } from 'node:http';
+import { setImmediate as eventLoop } from 'node:timers/promises';
+import type { StatusError } from '../kube/errors.ts';
+import { omit } from '../kube/json.ts';
+import type { ObjectList } from '../registry/read/list.ts';
+import type { Exchange } from '../transport/exchange.ts';
+import type { Codecs } from './codecs.ts';
+import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
+import { flagOf, type ServerRequest } from './request.ts';
+
+export const TEXT = 'text/plain; charset=utf-8';
+
+/** A longer list goes out in pieces, so that it neither holds up other requests nor sits in memory whole. */
+const ITEMS_PER_PIECE = 1000;
+/** Past this many characters in all, the real server cuts each warning short, and then drops the rest. */
+const WARNING_BUDGET = 4096;
+const SHORT_WARNING = 256;
+
+function warningHeaders(warnings: readonly string[]): string[] {
+  const distinct = [...new Set(warnings)];
+  const total = distinct.reduce((sum, { length }) => sum + length, 0);
+  let used = 0;
+  const fitting =
+    total <= WARNING_BUDGET
+      ? distinct
+      : distinct
+          .map((text) => text.slice(0, SHORT_WARNING))
+          .filter(({ length }) => (used += length) - length < WARNING_BUDGET);
+  // Header values are bytes, and may hold no control character.
+  return fitting.map((text) =>
+    Buffer.from(`299 - "${text.replace(/["\\]/g, '\\$&').replace(/\p{Cc}/gu, ' ')}"`).toString('latin1'),
+  );
+}
+
+export function headersFor(contentType: string, warnings: readonly string[] = []): OutgoingHttpHeaders {
+  const headers = { 'content-type': contentType, 'cache-control': 'no-cache, private' };
+  return warnings.length === 0 ? headers : { ...headers, Warning: warningHeaders(warnings) };
+}
+
+/** The real server indents for people: on request, and for curl, Wget and browsers. */
+function wantsIndent({ query, exchange }: ServerRequest): boolean {
+  return flagOf(query, 'pretty') ?? /^(curl|Wget|Mozilla)/.test(exchange.headers['user-agent'] ?? '');
+}
+
+export function respondJson(request: ServerRequest, code: number, body: unknown, contentType = MEDIA_TYPES.json): void {
+  const text = wantsIndent(request) ? JSON.stringify(body, undefined, 2) : `${JSON.stringify(body)}\n`;
+  request.exchange.respond(code, headersFor(contentType, request.warnings), text);
+}
+
+export function respondError(exchange: Exchange, { status }: StatusError, warnings?: readonly string[]): void {
+  const retryAfter = status.details?.retryAfterSeconds;
+  const headers = {
+    ...headersFor(MEDIA_TYPES.json, warnings),
+    ...(retryAfter && { 'retry-after': String(retryAfter) }),
+  };
+  exchange.respond(status.code, headers, `${JSON.stringify(status)}\n`);
+}
+
+export async function respondObject(
+  request: ServerRequest,
+  codecs: Codecs,
+  encoding: Encoding,
+  code: number,
+  body: object,
+): Promise<void> {
+  if (encoding === 'json' && wantsIndent(request)) return respondJson(request, code, body);
+  const bytes =
+    encoding === 'yaml' ? (await import('../schema/yaml.ts')).formatYaml(body) : codecs.encode(body, encoding);
+  request.exchange.respond(code, headersFor(MEDIA_TYPES[encoding], request.warnings), bytes);
+}
+
+/** `typed` keeps each item's `kind` and `apiVersion`. */
+export async function respondList(
+  request: ServerRequest,
+  codecs: Codecs,
+  encoding: Encoding,
+  list: ObjectList,
+  typed: boolean,
+): Promise<void> {
+  const { exchange, warnings } = request;
+  const { items, ...head } = list;
+  const headers = headersFor(MEDIA_TYPES[encoding], warnings);
+  if (encoding === 'protobuf') {
+    const encoded: Buffer[] = [];
+    for (const item of items)
+      if (encoded.push(codecs.encode(item, encoding)) % ITEMS_PER_PIECE === 0) await eventLoop();
+    return exchange.respond(
+      200,
+      headers,
+      codecs.protobuf.encodeList(list.apiVersion, list.kind, list.metadata, encoded),
+    );
+  }
+  if (encoding === 'yaml' || wantsIndent(request)) {
+    const shown = typed ? items : items.map((item) => omit(item, 'kind', 'apiVersion'));
+    return respondObject(request, codecs, encoding, 200, { ...head, items: shown });
+  }
+
+  const piece = (start: number): Buffer => codecs.jsonItems(items.slice(start, start + ITEMS_PER_PIECE), typed);
+  const opening = [Buffer.from(`${JSON.stringify(head).slice(0, -1)},"items":[`), piece(0).subarray(1)];
+  const closing = Buffer.from(']}\n');
+  if (items.length <= ITEMS_PER_PIECE) return exchange.respond(200, headers, Buffer.concat([...opening, closing]));
+  exchange.start(200, headers);
+  for (const bytes of opening) exchange.write(bytes);
+  for (let start = ITEMS_PER_PIECE; start < items.length && !exchange.closed; start += ITEMS_PER_PIECE) {
+    await exchange.drained();
+    await eventLoop();
+    exchange.write(piece(start));
+  }
+  exchange.write(closing);
+  exchange.end();
+}
