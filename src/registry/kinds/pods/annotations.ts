@@ -76,6 +76,21 @@ export function checkPodAnnotations(annotations: Annotations | undefined, spec: 
     if (key.startsWith(CONTAINER_APPARMOR)) checkAppArmorAnnotation(key, value, spec, at.index(key));
 }
 
+/** AppArmor and mirror annotations are fixed once the pod exists. `at` is the annotations. */
+export function checkFixedAnnotations(annotations: Annotations = {}, old: Annotations = {}, at: Field): void {
+  const subjectOf = (key: string): string | undefined => {
+    if (key === MIRROR) return 'mirror pod annotation';
+    return key.startsWith(CONTAINER_APPARMOR) ? 'AppArmor annotations' : undefined;
+  };
+  for (const key in old) {
+    if (subjectOf(key) && annotations[key] !== old[key])
+      at.index(key).forbidden(`may not remove or update ${subjectOf(key)}`);
+  }
+  for (const key in annotations) {
+    if (subjectOf(key) && old[key] === undefined) at.index(key).forbidden(`may not add ${subjectOf(key)}`);
+  }
+}
+
 /** Where a field says something else than its annotation, if it does. */
 function disagreement(field: SeccompProfile, annotated: SeccompProfile | undefined): keyof SeccompProfile | undefined {
   if (!['Localhost', 'RuntimeDefault', 'Unconfined'].includes(field.type)) return undefined;

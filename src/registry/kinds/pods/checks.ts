@@ -1,20 +1,20 @@
 // Small checks that the parts of a pod have in common.
 import type { Field } from '../../../kube/field.ts';
-import { parseIp } from '../../../kube/ip.ts';
 import { type NameCheck, rangeProblems } from '../../../kube/names.ts';
 import type { EphemeralContainer, PodSpec } from '../../../kube/types.ts';
+import type { Item } from './edit.ts';
 
 /** Checks each item of a list field, at that item's place. */
-export function checkEach<K extends string, T>(
-  holder: { readonly [key in K]?: readonly T[] | null },
+export function checkEach<T, K extends keyof T & string>(
+  holder: T,
   key: K,
   at: Field,
-  check: (item: T, at: Field) => void,
+  check: (item: Item<T[K]>, at: Field) => void,
 ): void {
-  const list = holder[key];
+  const list = holder[key] as readonly Item<T[K]>[] | null | undefined;
   if (!list) return;
   const here = at.child(key);
-  for (let i = 0; i < list.length; i++) check(list[i] as T, here.index(i));
+  for (let i = 0; i < list.length; i++) check(list[i] as Item<T[K]>, here.index(i));
 }
 
 /** Checks a field if it is there. */
@@ -71,10 +71,6 @@ export function checkRange(value: number | undefined, low: number, high: number,
 export function checkUnique(name: string, seen: Set<string>, at: Field): void {
   if (seen.has(name)) at.duplicate(name);
   seen.add(name);
-}
-
-export function checkIp(address: string, at: Field): void {
-  if (!parseIp(address)) at.invalid(address, 'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)');
 }
 
 export function checkNoBacksteps(path: string, at: Field): void {

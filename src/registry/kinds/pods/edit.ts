@@ -2,7 +2,7 @@
 import { mapShared, withField } from '../../../kube/json.ts';
 import type { Container, PodSpec } from '../../../kube/types.ts';
 
-type Item<List> = List extends readonly (infer T)[] ? T : never;
+export type Item<List> = List extends readonly (infer T)[] ? T : never;
 
 /** Changes a field, if it is there. */
 export function edit<T extends object, K extends keyof T & string>(

@@ -162,6 +162,21 @@ export function checkPodLevelResources(resources: ResourceRequirements, spec: Po
   });
 }
 
+/** Warns of amounts such as `100m` of memory, where `100M` was probably meant. `path` leads to `resources`. */
+export function fractionalByteWarnings(
+  resources: ResourceRequirements,
+  names: readonly string[],
+  path: string,
+): string[] {
+  return names.flatMap((name) =>
+    (['limits', 'requests'] as const).flatMap((side) => {
+      const amount = resources[side]?.[name];
+      if (milliValue(amount) % 1000 === 0) return [];
+      return `${path}.${side}[${name}]: fractional byte value "${amount}" is invalid, must be an integer`;
+    }),
+  );
+}
+
 /** `at` is the spec. */
 export function checkResourceClaims(spec: PodSpec, at: Field): void {
   const seen = new Set<string>();

@@ -8,8 +8,9 @@ import {
   underscoredSubdomainProblems,
 } from '../../../kube/names.ts';
 import type { HostAlias, PodDNSConfig, PodSpec } from '../../../kube/types.ts';
+import { checkLegacyIp } from '../../validation/addresses.ts';
 import { checkLabels } from '../../validation/meta.ts';
-import { checkEach, checkIfSet, checkIp, checkRange, checkRequiredChoice, checkUnique } from './checks.ts';
+import { checkEach, checkIfSet, checkRange, checkRequiredChoice, checkUnique } from './checks.ts';
 import { checkContainers } from './containers.ts';
 import { checkHostProcess, checkOs } from './os.ts';
 import { checkOverhead, checkPodLevelResources, checkResourceClaims } from './resources.ts';
@@ -40,7 +41,7 @@ function checkHostNetworkPorts(spec: PodSpec, at: Field): void {
 function checkDnsConfig(config: PodDNSConfig, at: Field): void {
   const { nameservers = [], searches = [] } = config;
   if (nameservers.length > 3) at.child('nameservers').invalid(nameservers, 'must not have more than 3 nameservers');
-  checkEach(config, 'nameservers', at, checkIp);
+  checkEach(config, 'nameservers', at, checkLegacyIp);
   if (searches.length > 32) at.child('searches').invalid(searches, 'must not have more than 32 search paths');
   if (searches.join(' ').length > 2048) {
     at.child('searches').invalid(
@@ -76,7 +77,7 @@ function checkGates(spec: PodSpec, at: Field): void {
 }
 
 function checkHostAlias(alias: HostAlias, at: Field): void {
-  checkIp(alias.ip, at.child('ip'));
+  checkLegacyIp(alias.ip, at.child('ip'));
   checkEach(alias, 'hostnames', at, checkSubdomainName);
 }
 

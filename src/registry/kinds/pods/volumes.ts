@@ -3,7 +3,7 @@ import { dnsLabelProblems, dnsSubdomainProblems } from '../../../kube/names.ts';
 import type { EphemeralVolumeSource, PodSpec, Volume } from '../../../kube/types.ts';
 import { checkAnnotations, checkLabels } from '../../validation/meta.ts';
 import { checkAbsent, checkDescendingPath, checkEach, checkPresent, checkRequiredName } from './checks.ts';
-import { checkClaimSpec } from './claim-spec.ts';
+import { checkClaimSpec } from './claims.ts';
 import type { Volumes } from './mounts.ts';
 import { FILE_CHECKS } from './volume-files.ts';
 import { checkCsiDriverName, type SourceChecks, STORAGE_CHECKS } from './volume-sources.ts';

@@ -1,14 +1,14 @@
 // What the real server accepts in a pod or a template, but warns about.
-import type { Field } from '../../../kube/field.ts';
-import { formatIp, parseIp } from '../../../kube/ip.ts';
+import { Field } from '../../../kube/field.ts';
 import { own, quote } from '../../../kube/json.ts';
 import { labelValueProblems } from '../../../kube/names.ts';
-import type { ResourceList } from '../../../kube/pods.ts';
-import { milliValue } from '../../../kube/quantity.ts';
 import type { Container, ContainerPort, NodeSelectorTerm, PodSpec, PodTemplateSpec } from '../../../kube/types.ts';
+import { ipWarnings } from '../../validation/addresses.ts';
 import { type Annotations, CONTAINER_APPARMOR, CONTAINER_SECCOMP, POD_SECCOMP } from './annotations.ts';
 import { checkEach, checkEachContainer, checkIfSet } from './checks.ts';
+import { claimSpecWarnings } from './claims.ts';
 import { overlappingPaths } from './overlaps.ts';
+import { fractionalByteWarnings } from './resources.ts';
 import { PREFERRED, REQUIRED } from './scheduling.ts';
 
 type Warn = (at: Field, message: string) => void;
@@ -93,56 +93,19 @@ function warnOfPlacement(spec: PodSpec, at: Field, warn: Warn): void {
   }
 }
 
-function warnOfFractions(
-  lists: { limits?: ResourceList; requests?: ResourceList },
-  names: readonly string[],
-  at: Field,
-  warn: Warn,
-): void {
-  for (const name of names) {
-    for (const side of ['limits', 'requests'] as const) {
-      const amount = lists[side]?.[name];
-      if (amount === undefined || milliValue(amount) % 1000 === 0) continue;
-      warn(
-        at.child('resources').child(side).index(name),
-        `fractional byte value "${amount}" is invalid, must be an integer`,
-      );
-    }
-  }
-}
-
 function warnOfVolumes(spec: PodSpec, at: Field, warn: Warn): void {
   checkEach(spec, 'volumes', at, (volume, here) => {
     for (const type in volume) {
       const advice = own(DEPRECATED_VOLUMES, type);
       if (advice) warn(here.child(type === 'storageos' ? 'storageOS' : type), advice);
     }
-    const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
-    if (claim) warnOfFractions(claim.resources, ['storage'], here.child('ephemeral.volumeClaimTemplate.spec'), warn);
   });
 }
 
-function warnOfAddress(address: string, at: Field, warn: Warn): void {
-  const ip = parseIp(address);
-  const canonical = ip && formatIp(ip);
-  if (!ip || canonical === address) return;
-  if (ip.family === 'IPv6')
-    warn(at, `IPv6 address "${address}" should be in RFC 5952 canonical format ("${canonical}")`);
-  else
-    warn(
-      at,
-      `non-standard IP address "${address}" will be considered invalid in a future Kubernetes release: use "${canonical}"`,
-    );
-}
-
 function warnOfNames(spec: PodSpec, at: Field, warn: Warn): void {
-  checkEach(spec.dnsConfig ?? {}, 'nameservers', at.child('dnsConfig'), (address, here) =>
-    warnOfAddress(address, here, warn),
-  );
   spec.hostAliases?.forEach(({ ip }, i, aliases) => {
     const here = at.child('hostAliases').index(i).child('ip');
     if (aliases.findIndex((other) => other.ip === ip) < i) warn(here, `duplicate ip ${quote(ip)}`);
-    warnOfAddress(ip, here, warn);
   });
   spec.imagePullSecrets?.forEach(({ name }, i, secrets) => {
     const here = at.child('imagePullSecrets').index(i).child('name');
@@ -208,24 +171,37 @@ function warnOfAnnotations(annotations: Annotations, spec: PodSpec, at: Field, w
   checkEachContainer(spec, at, ({ name, securityContext }) => {
     if (!securityContext?.seccompProfile) warnIfSet(CONTAINER_SECCOMP + name, USE_SECCOMP);
     const hasField = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile;
-    if (at !== at.root && !hasField) warnIfSet(CONTAINER_APPARMOR + name, USE_APPARMOR);
+    if (at.path !== '' && !hasField) warnIfSet(CONTAINER_APPARMOR + name, USE_APPARMOR);
   });
 }
 
-/** `at` is the template, or the root of a pod. */
-export function podTemplateWarnings({ metadata, spec }: PodTemplateSpec, at: Field): string[] {
+function* valueWarnings(spec: PodSpec, path: string): Iterable<string> {
+  for (const [i, volume] of spec.volumes?.entries() ?? []) {
+    const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
+    if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${i}].ephemeral.volumeClaimTemplate.spec`);
+    yield* overlappingPaths(volume);
+  }
+  for (const list of ['initContainers', 'containers'] as const) {
+    for (const [i, { resources }] of spec[list]?.entries() ?? []) {
+      yield* fractionalByteWarnings(resources, ['memory', 'ephemeral-storage'], `${path}.${list}[${i}].resources`);
+    }
+  }
+  for (const [i, ip] of spec.dnsConfig?.nameservers?.entries() ?? [])
+    yield* ipWarnings(ip, `${path}.dnsConfig.nameservers[${i}]`);
+  for (const [i, { ip }] of spec.hostAliases?.entries() ?? []) yield* ipWarnings(ip, `${path}.hostAliases[${i}].ip`);
+}
+
+/** `path` leads to the template; it is empty for a pod. */
+export function podTemplateWarnings({ metadata, spec }: PodTemplateSpec, path: string): string[] {
   const warnings: string[] = [];
   const warn: Warn = (where, message) => warnings.push(`${where.path}: ${message}`);
+  const at = Field.root().child(path);
   const specAt = at.child('spec');
   warnOfPlacement(spec, specAt, warn);
   if (metadata.annotations) warnOfAnnotations(metadata.annotations, spec, at, warn);
   warnOfVolumes(spec, specAt, warn);
-  for (const volume of spec.volumes ?? []) warnings.push(...overlappingPaths(volume));
   warnOfNames(spec, specAt, warn);
-  checkEachContainer(spec, specAt, (container, here) => {
-    warnOfFractions(container.resources, ['memory', 'ephemeral-storage'], here, warn);
-    warnOfHiddenVariables(container, here, warn);
-  });
+  checkEachContainer(spec, specAt, (container, here) => warnOfHiddenVariables(container, here, warn));
   warnOfPorts(spec, specAt, warn);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) {
     warn(
@@ -233,5 +209,5 @@ export function podTemplateWarnings({ metadata, spec }: PodTemplateSpec, at: Fie
       'must be >= 0; negative values are invalid and will be treated as 1',
     );
   }
-  return warnings;
+  return [...warnings, ...valueWarnings(spec, specAt.path)];
 }

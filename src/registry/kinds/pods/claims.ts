@@ -5,6 +5,7 @@ import { milliValue } from '../../../kube/quantity.ts';
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from '../../../kube/types.ts';
 import { checkLabelSelector, checkOneOf } from '../../validation/meta.ts';
 import { checkIfSet, checkPresent } from './checks.ts';
+import { fractionalByteWarnings } from './resources.ts';
 
 const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];
 
@@ -55,4 +56,8 @@ export function checkClaimSpec(spec: PersistentVolumeClaimSpec, at: Field): void
   checkOneOf(spec.volumeMode, ['Block', 'Filesystem'], at.child('volumeMode'));
   checkDataSources(spec, at);
   checkIfSet(spec, 'volumeAttributesClassName', at, checkClassName);
+}
+
+export function claimSpecWarnings({ resources }: PersistentVolumeClaimSpec, path: string): string[] {
+  return fractionalByteWarnings(resources, ['storage'], `${path}.resources`);
 }

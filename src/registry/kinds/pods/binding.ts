@@ -1,0 +1,68 @@
+// Assigning a pod to a node, through `pods/binding` or the older `bindings` resource.
+import { withCondition } from '../../../kube/conditions.ts';
+import { badRequest, conflict, StatusError } from '../../../kube/errors.ts';
+import { describeFieldErrors, Field } from '../../../kube/field.ts';
+import { quote } from '../../../kube/json.ts';
+import { timestamp } from '../../../kube/time.ts';
+import { type Binding, Pod } from '../../../kube/types.ts';
+import type { RequestContext } from '../../context.ts';
+
+export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 } as const;
+
+/** The real server reports a malformed binding as a failure of its own. */
+function requireTarget({ target: { kind, name } }: Binding): string {
+  const at = Field.root().child('target');
+  if (kind && kind !== 'Node') at.child('kind').notSupported(kind, ['Node', '<empty>']);
+  if (!name) at.child('name').required();
+  if (!name || at.errors.length > 0) throw new StatusError(500, '', describeFieldErrors(at.errors));
+  return name;
+}
+
+function requirePreconditions({ metadata: wanted }: Binding, { metadata }: Pod): void {
+  for (const [key, label] of [
+    ['uid', 'UID'],
+    ['resourceVersion', 'ResourceVersion'],
+  ] as const) {
+    if (!wanted[key] || wanted[key] === metadata[key]) continue;
+    const failure = `Precondition failed: ${label} in precondition: ${wanted[key]}, ${label} in object meta: ${metadata[key]}`;
+    const place = `Key: /registry/pods/${metadata.namespace}/${metadata.name}, ResourceVersion: 0`;
+    throw conflict(
+      Pod,
+      metadata.name,
+      `StorageError: invalid object, Code: 4, ${place}, AdditionalErrorMsg: ${failure}`,
+    );
+  }
+}
+
+function whyNotBindable({ metadata, spec }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return 'is being deleted, cannot be assigned to a host';
+  if (spec.nodeName) return `is already assigned to node ${quote(spec.nodeName)}`;
+  return spec.schedulingGates && 'has non-empty .spec.schedulingGates';
+}
+
+export async function bind(binding: Binding, { call, dryRun, services }: RequestContext): Promise<object> {
+  const { name = '', annotations } = binding.metadata;
+  if (call.subresource !== '' && call.name !== name)
+    throw badRequest('name in URL does not match name in Binding object');
+  const nodeName = requireTarget(binding);
+  const scheduled = {
+    type: 'PodScheduled',
+    status: 'True',
+    lastProbeTime: null,
+    lastTransitionTime: timestamp(services.clock.now()),
+  };
+  const assign = (pod: Pod): Pod => {
+    requirePreconditions(binding, pod);
+    const obstacle = whyNotBindable(pod);
+    if (obstacle) throw conflict({ group: '', plural: 'pods/binding' }, name, `pod ${name} ${obstacle}`);
+    const { metadata, spec, status } = pod;
+    return {
+      ...pod,
+      metadata: annotations ? { ...metadata, annotations: { ...metadata.annotations, ...annotations } } : metadata,
+      spec: { ...spec, nodeName },
+      status: { ...status, conditions: withCondition(status.conditions, scheduled) },
+    };
+  };
+  await services.writes.change(Pod, { namespace: call.namespace, name }, assign, dryRun);
+  return CREATED;
+}

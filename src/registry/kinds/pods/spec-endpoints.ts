@@ -1,0 +1,135 @@
+// The subresources that change a running pod's spec: `ephemeralcontainers` and `resize`.
+import type { Field } from '../../../kube/field.ts';
+import { equal, omit, own, quote, withField } from '../../../kube/json.ts';
+import { isPodLevelResource, isSidecar, qosClass, type ResourceList } from '../../../kube/pods.ts';
+import { milliValue } from '../../../kube/quantity.ts';
+import type { Container, Pod, PodSpec } from '../../../kube/types.ts';
+import type { Endpoint } from '../../strategy.ts';
+import { MIRROR } from './annotations.ts';
+import { checkPod } from './create.ts';
+import { describeChanges } from './describe-changes.ts';
+import { dropDisabledPodFields } from './disabled.ts';
+
+const RESIZABLE_LISTS = ['containers', 'initContainers'] as const;
+
+const isStatic = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
+
+/** The old pod with another spec. The rest of the metadata stays as sent, for the write path to check. */
+function withSpecOnly(pod: Pod, old: Pod, spec: PodSpec): Pod {
+  let { metadata } = pod;
+  for (const key of ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const) {
+    metadata = withField(metadata, key, old.metadata[key]);
+  }
+  return { ...old, metadata, spec: equal(spec, old.spec) ? old.spec : dropDisabledPodFields(spec) };
+}
+
+/** A refusal of the whole request, which the real server reports at an empty path. */
+function refuse(root: Field, reason: string): void {
+  root.index('').forbidden(reason);
+}
+
+export const ephemeralContainersEndpoint: Endpoint<Pod> = {
+  prepare: (pod, old) =>
+    withSpecOnly(pod, old, withField(old.spec, 'ephemeralContainers', pod.spec.ephemeralContainers)),
+  validate(pod, old, root) {
+    if (isStatic(old)) return refuse(root, 'static pods do not support ephemeral containers');
+    checkPod(pod, root);
+    for (const before of old.spec.ephemeralContainers ?? []) {
+      const after = pod.spec.ephemeralContainers?.findLast(({ name }) => name === before.name);
+      if (equal(after, before)) continue;
+      const change = after ? `changed\n${describeChanges(before, after)}` : 'removed\n';
+      root
+        .child('spec.ephemeralContainers')
+        .forbidden(`existing ephemeral containers ${quote(before.name)} may not be ${change}`);
+    }
+  },
+  ignores: [['status']],
+};
+
+/** Containers that were added, removed or renamed stay as sent, so that validation can refuse them. */
+function resized({ spec }: Pod, { spec: old }: Pod): PodSpec {
+  let result = old;
+  for (const list of RESIZABLE_LISTS) {
+    if (spec[list]?.length !== old[list]?.length) return spec;
+    const containers = spec[list]?.map((sent, i): Container => {
+      const before = old[list]?.[i];
+      if (before?.name !== sent.name) return sent;
+      return withField(withField(before, 'resources', sent.resources), 'resizePolicy', sent.resizePolicy);
+    });
+    result = withField(result, list, containers);
+  }
+  return result;
+}
+
+function whyNotResizable(pod: Pod): string | undefined {
+  const { limits, requests } = pod.spec.resources ?? {};
+  if (Object.keys({ ...limits, ...requests }).some(isPodLevelResource)) return 'pods with pod-level resources';
+  if (isStatic(pod)) return 'static pods';
+  return pod.spec.os?.name === 'windows' ? 'windows pods' : undefined;
+}
+
+function checkSameContainers(spec: PodSpec, old: PodSpec, at: Field): void {
+  for (const list of RESIZABLE_LISTS) {
+    if (spec[list]?.length !== old[list]?.length) {
+      at.child(list).forbidden(`${list} may not be added or removed on resize`);
+      continue;
+    }
+    for (const [i, { name }] of spec[list]?.entries() ?? []) {
+      if (name !== old[list]?.[i]?.name)
+        at.child(list).index(i).child('name').forbidden(`${list} may not be renamed or reordered on resize`);
+    }
+  }
+}
+
+function sameAmounts(a: ResourceList = {}, b: ResourceList = {}): boolean {
+  return Object.keys({ ...a, ...b }).every(
+    (name) => name in a && name in b && milliValue(a[name]) === milliValue(b[name]),
+  );
+}
+
+function checkResizedContainer(
+  container: Container,
+  old: Container,
+  mayResize: boolean,
+  at: Field,
+  specAt: Field,
+): void {
+  const sides = ['requests', 'limits'] as const;
+  for (const side of mayResize ? sides : []) {
+    if (Object.keys(old.resources[side] ?? {}).some((name) => own(container.resources[side], name) === undefined)) {
+      at.child('resources').child(side).forbidden(`resource ${side} cannot be removed`);
+    }
+  }
+  const fixed = (list: ResourceList = {}): ResourceList => (mayResize ? omit(list, 'cpu', 'memory') : list);
+  const isKept = sides.every((side) => sameAmounts(fixed(container.resources[side]), fixed(old.resources[side])));
+  if (isKept && equal(container.resources.claims, old.resources.claims)) return;
+  specAt.forbidden(
+    mayResize ? 'only cpu and memory resources are mutable' : 'resources for non-sidecar init containers are immutable',
+  );
+}
+
+function checkResize(pod: Pod, old: Pod, root: Field): void {
+  const kind = whyNotResizable(old);
+  if (kind) return refuse(root, `${kind} cannot be resized`);
+  checkPod(pod, root);
+  const at = root.child('spec');
+  if (qosClass(pod.spec) !== old.status.qosClass)
+    at.invalid(old.status.qosClass, 'Pod QOS Class may not change as a result of resizing');
+  const running = old.status.containerStatuses?.find(({ state }) => state.running);
+  if (running && !running.resources) at.forbidden('Pod running on node without support for resize');
+  const errorsBefore = root.errors.length;
+  checkSameContainers(pod.spec, old.spec, at);
+  if (root.errors.length > errorsBefore) return;
+  for (const list of RESIZABLE_LISTS) {
+    for (const [i, container] of pod.spec[list]?.entries() ?? []) {
+      const mayResize = list === 'containers' || isSidecar(container);
+      checkResizedContainer(container, old.spec[list]?.[i] ?? container, mayResize, at.child(list).index(i), at);
+    }
+  }
+}
+
+export const resizeEndpoint: Endpoint<Pod> = {
+  prepare: (pod, old) => withSpecOnly(pod, old, resized(pod, old)),
+  validate: checkResize,
+  ignores: [['status']],
+};
