@@ -165,7 +165,8 @@ function nextWallTime(
   return undefined;
 }
 
-function offsetsIn(timeZone: string): (time: number) => number {
+/** How far a zone is ahead of UTC at a given time. */
+export function offsetsIn(timeZone: string): (time: number) => number {
   if (timeZone === 'UTC' || timeZone === 'Etc/UTC') return () => 0;
   const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
   return (time) => {
