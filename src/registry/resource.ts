@@ -88,7 +88,7 @@ export class Resource {
     if (manager === undefined) {
       const { apiVersion, kind } = this.kind;
       const reset = subresource === 'status' ? [['spec']] : this.hasStatus ? [['status']] : [];
-      const ignores = this.endpoint(subresource)?.ignores ?? reset;
+      const ignores = (subresource === '' ? this.strategy : this.endpoint(subresource))?.ignores ?? reset;
       const empty = this.zero as unknown as JsonObject;
       manager = new FieldManager({ shape: this.shape, apiVersion, kind, subresource, ignores, empty });
       this.#fieldManagers.set(subresource, manager);

@@ -70,6 +70,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   readonly returnsDeleted?: boolean;
   /** The `status` of a new object is kept. Otherwise a kind with that subresource starts with an empty one. */
   readonly keepsInitialStatus?: boolean;
+  /** The paths that managers do not come to own by writing the object itself. By default, a `status` subresource. */
+  readonly ignores?: Endpoint<T>['ignores'];
   /** Counts generations from 1: whenever `spec` changes, or whenever the function says so. */
   readonly generation?: true | { changed(object: T, old: T): boolean };
   /** Without it, garbage collection ignores the kind's dependents (`never`), or deletion orphans them by default. */
@@ -113,6 +115,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   readonly scale?: ScaleEndpoint<T>;
   /** By subresource; the empty name is for kinds that are answered and never stored, such as reviews. */
   readonly actions?: Readonly<Record<string, Action>>;
+  /** `setDefaults` for the body of an action, by subresource. */
+  readonly actionDefaults?: Readonly<Record<string, (body: never) => KubeObject>>;
   /** For kinds that are read and never stored. The namespace is empty for all of them. */
   compute?(namespace: string, services: Services): readonly T[];
   readonly conversion?: Conversion<T>;

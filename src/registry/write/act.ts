@@ -48,6 +48,7 @@ export async function act(request: RegistryRequest): Promise<Answer> {
   if (action === undefined) throw noSuchResource();
   const decoder = bodyKindOf(request);
   let sent = inNamespace(request, decodeBody(request, decoder));
+  sent = own(resource.strategy.actionDefaults, call.subresource)?.(sent as never) ?? sent;
   // Reviews and token requests come back to the client, with their managedFields. The others never do.
   if (resource.kind.plural !== 'pods' && resource.kind.plural !== 'bindings') {
     const now = timestamp(services.clock.now());

@@ -2,7 +2,7 @@ import { mapShared, own, withField } from '../../../kube/json.ts';
 import { ServiceAccount } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind } from '../../strategy.ts';
-import { requestToken } from './token-request.ts';
+import { requestToken, withDefaultExpiry } from './token-request.ts';
 
 const ENFORCE_MOUNTABLE = 'kubernetes.io/enforce-mountable-secrets';
 
@@ -29,4 +29,5 @@ export const serviceAccounts = defineKind(ServiceAccount, {
   },
   columns: [nameColumn, { name: 'Secrets', cell: ({ secrets }) => secrets?.length ?? 0 }, ageColumn],
   actions: { token: requestToken },
+  actionDefaults: { token: withDefaultExpiry },
 });

@@ -36,6 +36,7 @@ function summaryOf({ conditions, certificate }: Status): string {
 
 export const signingRequests = defineKind(CertificateSigningRequest, {
   nameRule: () => [],
+  ignores: [['spec'], ['status']],
   prepareForCreate(request, { user: { username, uid, groups, extra } }) {
     return { ...request, spec: { ...request.spec, username, uid, groups, extra } };
   },

@@ -2,7 +2,7 @@
 import type { Bindings } from '../../../auth/service-account-tokens.ts';
 import { badRequest, conflict, invalid, notFound } from '../../../kube/errors.ts';
 import { Field } from '../../../kube/field.ts';
-import { quote } from '../../../kube/json.ts';
+import { quote, withDefaults } from '../../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../../kube/kind.ts';
 import { timestamp } from '../../../kube/time.ts';
 import {
@@ -57,6 +57,10 @@ function bindingsOf(
     ? { name: nodeName, uid: context.services.objects.get(Node, nodeName)?.metadata.uid }
     : undefined;
   return { pod: referenceTo(pod), node };
+}
+
+export function withDefaultExpiry(request: TokenRequest): TokenRequest {
+  return { ...request, spec: withDefaults(request.spec, { expirationSeconds: DEFAULT_SECONDS }) };
 }
 
 export function requestToken(request: TokenRequest, context: RequestContext): TokenRequest {
