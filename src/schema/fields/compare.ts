@@ -1,7 +1,16 @@
-import { equal, isEmpty, type JsonObject, own } from '../../kube/json.ts';
+import { BoundedMap } from '../../kube/bounded-map.ts';
+import { equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
 import type { ListShape, Shape } from '../shape.ts';
 import { type FieldSet, MEMBER, nodeOf, type Steps } from './set.ts';
-import { granularObject, isGranularList, itemsByStep, listOrEmpty, Repeated, shapeOfField } from './structure.ts';
+import {
+  granularObject,
+  isGranularList,
+  itemsByStep,
+  listOrEmpty,
+  Repeated,
+  shapeOfField,
+  stepOfItem,
+} from './structure.ts';
 
 export interface Comparison {
   /** The fields that were added, or given another value. */
@@ -12,78 +21,95 @@ export interface Comparison {
 const SAME: Comparison = { changed: undefined, removed: undefined };
 const CHANGED: Comparison = { changed: MEMBER, removed: undefined };
 const REMOVED: Comparison = { changed: undefined, removed: MEMBER };
+const CACHED_STEPS = 512;
 
-/** What adding a whole list comes to, by the list's identity. Objects made from one template share their lists. */
-export type ListMemo = WeakMap<object, { readonly shape: Shape; readonly added: Comparison }>;
+/** Finds the fields in which two values differ. It runs on every write, so it remembers what tends to come again. */
+export class Comparer {
+  // Building a step's text, and then hashing it as a key, costs more than the comparison does.
+  readonly #fieldSteps = new BoundedMap<string, string>(CACHED_STEPS);
+  readonly #itemSteps = new Map<ListShape, BoundedMap<string, string>>();
+  /** By the list's identity: objects made from one template share their lists. */
+  readonly #createdLists = new WeakMap<object, { readonly shape: Shape; readonly added: Comparison }>();
 
-/** The fields in which two values differ. `undefined` is a value that is absent. */
-export function compare(shape: Shape, before: unknown, after: unknown, memo?: ListMemo): Comparison {
-  if (before === after) return SAME;
-  if (isGranularList(shape)) {
-    if (memo === undefined || before !== undefined || !Array.isArray(after)) return compareLists(shape, before, after);
-    return addList(shape, after, memo);
-  }
-  const old = granularObject(shape, before);
-  const next = granularObject(shape, after);
-  if (isEmpty(old) && isEmpty(next)) return compareWhole(before, after);
+  /** `undefined` is a value that is absent. `creating` says that `after` is, or is part of, a new object. */
+  compare(shape: Shape, before: unknown, after: unknown, creating = false): Comparison {
+    if (before === after) return SAME;
+    if (isGranularList(shape)) {
+      const isNew = creating && before === undefined && Array.isArray(after);
+      return isNew ? this.#createList(shape, after) : this.#compareLists(shape, before, after);
+    }
+    const old = granularObject(shape, before);
+    const next = granularObject(shape, after);
+    if ((!old && !next) || (isEmpty(old) && isEmpty(next))) return compareWhole(before, after);
 
-  let changed: Steps | undefined;
-  let removed: Steps | undefined;
-  for (const name in next) {
-    const value = next[name];
-    const previous = own(old, name);
-    if (value === previous || value === undefined) continue;
-    const below = compare(shapeOfField(shape, name), previous, value, memo);
-    if (below.changed) (changed ??= {})[`f:${name}`] = below.changed;
-    if (below.removed) (removed ??= {})[`f:${name}`] = below.removed;
+    let changed: Steps | undefined;
+    let removed: Steps | undefined;
+    for (const name in next) {
+      const value = next[name];
+      const previous = own(old, name);
+      if (value === previous || value === undefined) continue;
+      const below = this.compare(shapeOfField(shape, name), previous, value, creating);
+      if (below.changed) (changed ??= {})[this.#fieldStep(name)] = below.changed;
+      if (below.removed) (removed ??= {})[this.#fieldStep(name)] = below.removed;
+    }
+    for (const name in old) {
+      if (own(next, name) !== undefined) continue;
+      const below = this.compare(shapeOfField(shape, name), old[name], undefined);
+      if (below.removed) (removed ??= {})[this.#fieldStep(name)] = below.removed;
+    }
+    const retyped = after !== undefined && (isOtherType(before, old) || isOtherType(after, next));
+    return comparisonOf(nodeOf(changed, before === undefined || retyped), nodeOf(removed, after === undefined));
   }
-  for (const name in old) {
-    if (own(next, name) !== undefined) continue;
-    const below = compare(shapeOfField(shape, name), old[name], undefined);
-    if (below.removed) (removed ??= {})[`f:${name}`] = below.removed;
+
+  #createList(shape: ListShape, list: readonly unknown[]): Comparison {
+    const known = this.#createdLists.get(list);
+    if (known?.shape === shape) return known.added;
+    const added = this.#compareLists(shape, undefined, list);
+    this.#createdLists.set(list, { shape, added });
+    return added;
   }
-  const replaced = isOtherType(before, old) || isOtherType(after, next);
-  return comparisonOf(
-    nodeOf(changed, before === undefined || (replaced && after !== undefined)),
-    nodeOf(removed, after === undefined),
-  );
+
+  #compareLists(shape: ListShape, before: unknown, after: unknown): Comparison {
+    const old = itemsByStep(shape, listOrEmpty(before), this.#itemStep);
+    const next = itemsByStep(shape, listOrEmpty(after), this.#itemStep);
+    if (old.size === 0 && next.size === 0) return compareWhole(before, after);
+
+    let changed: Steps | undefined;
+    let removed: Steps | undefined;
+    for (const [step, item] of next) {
+      const below = this.#compareItems(shape.items, old.get(step), item);
+      if (below.changed) (changed ??= {})[step] = below.changed;
+      if (below.removed) (removed ??= {})[step] = below.removed;
+    }
+    for (const [step, item] of old) {
+      if (!next.has(step)) (removed ??= {})[step] = this.#compareItems(shape.items, item, undefined).removed ?? MEMBER;
+    }
+    return comparisonOf(nodeOf(changed, before === undefined), nodeOf(removed, after === undefined));
+  }
+
+  #compareItems(shape: Shape, before: unknown, after: unknown): Comparison {
+    const wasRepeated = before instanceof Repeated;
+    const isRepeated = after instanceof Repeated;
+    if (wasRepeated && isRepeated) return compareWhole(before.items, after.items);
+    if (!wasRepeated && !isRepeated) return this.compare(shape, before, after);
+    const single = this.compare(shape, wasRepeated ? undefined : before, isRepeated ? undefined : after);
+    return wasRepeated ? { ...single, removed: MEMBER } : { ...single, changed: MEMBER };
+  }
+
+  #fieldStep(name: string): string {
+    return this.#fieldSteps.get(name) ?? this.#fieldSteps.set(name, `f:${name}`);
+  }
+
+  readonly #itemStep = (shape: ListShape, item: unknown): string => {
+    const key = shape.keys.length === 1 && isObject(item) ? item[shape.keys[0] as string] : undefined;
+    if (typeof key !== 'string') return stepOfItem(shape, item);
+    let steps = this.#itemSteps.get(shape);
+    if (steps === undefined) this.#itemSteps.set(shape, (steps = new BoundedMap(CACHED_STEPS)));
+    return steps.get(key) ?? steps.set(key, stepOfItem(shape, item));
+  };
 }
 
 const isOtherType = (value: unknown, object: JsonObject | undefined): boolean => value != null && object === undefined;
-
-function addList(shape: ListShape, list: readonly unknown[], memo: ListMemo): Comparison {
-  const known = memo.get(list);
-  if (known?.shape === shape) return known.added;
-  const added = compareLists(shape, undefined, list);
-  memo.set(list, { shape, added });
-  return added;
-}
-
-function compareLists(shape: ListShape, before: unknown, after: unknown): Comparison {
-  const old = itemsByStep(shape, listOrEmpty(before));
-  const next = itemsByStep(shape, listOrEmpty(after));
-  if (old.size === 0 && next.size === 0) return compareWhole(before, after);
-
-  let changed: Steps | undefined;
-  let removed: Steps | undefined;
-  for (const [step, item] of next) {
-    const below = compareItems(shape.items, old.get(step), item);
-    if (below.changed) (changed ??= {})[step] = below.changed;
-    if (below.removed) (removed ??= {})[step] = below.removed;
-    old.delete(step);
-  }
-  for (const [step, item] of old) (removed ??= {})[step] = compareItems(shape.items, item, undefined).removed ?? MEMBER;
-  return comparisonOf(nodeOf(changed, before === undefined), nodeOf(removed, after === undefined));
-}
-
-function compareItems(shape: Shape, before: unknown, after: unknown): Comparison {
-  const wasRepeated = before instanceof Repeated;
-  const isRepeated = after instanceof Repeated;
-  if (wasRepeated && isRepeated) return compareWhole(before.items, after.items);
-  if (!wasRepeated && !isRepeated) return compare(shape, before, after);
-  const single = compare(shape, wasRepeated ? undefined : before, isRepeated ? undefined : after);
-  return wasRepeated ? { ...single, removed: MEMBER } : { ...single, changed: MEMBER };
-}
 
 function compareWhole(before: unknown, after: unknown): Comparison {
   if (after === undefined) return REMOVED;

@@ -3,7 +3,7 @@ import { badRequest } from '../../kube/errors.ts';
 import { equal, type JsonObject, valueAt } from '../../kube/json.ts';
 import { showPlain, unclassified } from '../patch/errors.ts';
 import type { Shape } from '../shape.ts';
-import { type Comparison, compare, type ListMemo } from './compare.ts';
+import { Comparer, type Comparison } from './compare.ts';
 import { claimedFields, describeMisfits } from './config.ts';
 import { applyConflict } from './conflicts.ts';
 import {
@@ -59,7 +59,7 @@ export class FieldManager {
   readonly #options: FieldManagerOptions;
   readonly #ignored: FieldSet | undefined;
   readonly #pool = new FieldSetPool();
-  readonly #createdLists: ListMemo = new WeakMap();
+  readonly #comparer = new Comparer();
 
   constructor(options: FieldManagerOptions) {
     this.#options = options;
@@ -124,7 +124,7 @@ export class FieldManager {
 
   #compare(live: JsonObject | undefined, next: JsonObject): Comparison {
     const { shape, empty } = this.#options;
-    const { changed, removed } = compare(shape, live ?? empty, next, live ? undefined : this.#createdLists);
+    const { changed, removed } = this.#comparer.compare(shape, live ?? empty, next, live === undefined);
     return {
       changed: difference(withoutSubtrees(changed, this.#ignored), NEVER_OWNED),
       removed: withoutSubtrees(removed, this.#ignored),

@@ -6,10 +6,17 @@ const SLOTS = 4096;
 export class FieldSetPool {
   /** A cache by hash, where a newcomer displaces whatever held its slot. So it is bounded, and needs no eviction. */
   readonly #slots = new Map<number, FieldSet>();
+  /** The hashes of the sets in those slots, which need not be walked again. */
+  readonly #hashes = new Map<FieldSet, number>();
   /** The hash of the set that `share` last returned. */
   #hash = 0;
 
   share(set: FieldSet): FieldSet {
+    const pooled = this.#hashes.get(set);
+    if (pooled !== undefined) {
+      this.#hash = pooled;
+      return set;
+    }
     let hash = 0;
     let size = 0;
     let copy: Steps | undefined;
@@ -27,6 +34,8 @@ export class FieldSetPool {
     const slot = (hash >>> 0) % SLOTS;
     const known = this.#slots.get(slot);
     if (known !== undefined && hasSameSteps(known, candidate, size)) return known;
+    if (known !== undefined) this.#hashes.delete(known);
+    this.#hashes.set(candidate, hash);
     this.#slots.set(slot, candidate);
     return candidate;
   }

@@ -43,10 +43,10 @@ export class Repeated {
 }
 
 /** Each item by its step, or a `Repeated` where several share one. */
-export function itemsByStep(shape: ListShape, list: readonly unknown[]): Map<string, unknown> {
+export function itemsByStep(shape: ListShape, list: readonly unknown[], stepOf = stepOfItem): Map<string, unknown> {
   const items = new Map<string, unknown>();
   for (const item of list) {
-    const step = stepOfItem(shape, item);
+    const step = stepOf(shape, item);
     const earlier = items.get(step);
     if (earlier === undefined) {
       items.set(step, item);
