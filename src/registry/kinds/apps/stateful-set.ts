@@ -12,7 +12,7 @@ import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind } from '../../strategy.ts';
 import { asInternal } from '../pods/checks.ts';
 import { checkOneOf, dnsLabelName } from '../../validation/meta.ts';
-import { checkClaimSpec } from '../pods/claim-spec.ts';
+import { checkClaimSpec, claimSpecWarnings } from '../pods/claims.ts';
 import { defaultClaimSpec } from '../pods/defaults.ts';
 import { edit, editEach } from '../pods/edit.ts';
 import { checkPodTemplate } from '../pods/template.ts';
@@ -133,7 +133,10 @@ export const statefulSets = defineKind(StatefulSet, {
   },
   *warnings(statefulSet, old) {
     yield* templateWarnings(statefulSet, old);
-    const { revisionHistoryLimit = 0 } = statefulSet.spec;
+    const { volumeClaimTemplates = [], revisionHistoryLimit = 0 } = statefulSet.spec;
+    for (const [i, { spec }] of volumeClaimTemplates.entries()) {
+      yield* claimSpecWarnings(spec, `spec.volumeClaimTemplates[${i}]${old ? '.Spec' : ''}`);
+    }
     if (revisionHistoryLimit < 0) {
       yield 'spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended';
     }

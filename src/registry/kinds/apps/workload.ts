@@ -1,5 +1,5 @@
 // What the kinds that run pods from a template have in common.
-import { Field } from '../../../kube/field.ts';
+import type { Field } from '../../../kube/field.ts';
 import { isEmpty } from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
@@ -99,8 +99,7 @@ export const isNewGeneration = (
 
 export function* templateWarnings(object: Workload, old: Workload | undefined): Generator<string> {
   const { template } = object.spec;
-  if (template && isNewGeneration(object, old))
-    yield* podTemplateWarnings(template, Field.root().child('spec.template'));
+  if (template && isNewGeneration(object, old)) yield* podTemplateWarnings(template, 'spec.template');
 }
 
 export function* nameWarnings({ name = '' }: ObjectMeta): Generator<string> {

@@ -1,5 +1,5 @@
 // The part of a Job's spec that a CronJob's template also has: all but the selector.
-import { Field } from '../../../kube/field.ts';
+import type { Field } from '../../../kube/field.ts';
 import { withField } from '../../../kube/json.ts';
 import type { JobSpec } from '../../../kube/types.ts';
 import { checkDomainPrefixedPath } from '../../validation/domain-path.ts';
@@ -89,5 +89,5 @@ export function* jobSpecWarnings(
   if (completionMode === 'Indexed' && completions > MANY_INDEXES && parallelism > LIMIT_WITH_MANY_INDEXES) {
     yield `${path}: In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, Kubernetes might not be able to track completedIndexes when a big number of indexes fail`;
   }
-  yield* podTemplateWarnings(template, Field.root().child(`${path}.template`));
+  yield* podTemplateWarnings(template, `${path}.template`);
 }

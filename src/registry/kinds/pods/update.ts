@@ -75,7 +75,8 @@ function checkNoNewGates(spec: PodSpec, old: PodSpec, at: Field): void {
 }
 
 function showTerm({ matchExpressions, matchFields }: NodeSelectorTerm): object {
-  const show = (each: NodeSelectorRequirement): object => asInternal(each, { key: '', operator: '', values: null });
+  const show = (each: NodeSelectorRequirement): object | null =>
+    asInternal(each, { key: '', operator: '', values: null });
   return { MatchExpressions: matchExpressions?.map(show) ?? null, MatchFields: matchFields?.map(show) ?? null };
 }
 
