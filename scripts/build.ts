@@ -30,7 +30,7 @@ const { outputFiles, metafile } = await build({
   splitting: true,
   format: 'esm',
   platform: 'node',
-  target: 'node20.15',
+  target: 'node20',
   mainFields: ['module', 'main'],
   external: ['vitest', 'bufferutil', 'utf-8-validate'],
   // Names are kept, so that stack traces and profiles can be read.

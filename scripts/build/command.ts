@@ -1,5 +1,5 @@
 // Turns the chunks into the `kubetwin` command. It is CommonJS, since Node 20 has no code cache for ES modules:
-// one start-up file with all that a cluster needs to start, and a file for each part that loads on first use.
+// one start-up file with all that `main.ts` imports statically, and a file for each part that loads on first use.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,13 +9,10 @@ import { type Chunk, reachable } from './chunks.ts';
 
 export const COMMAND_SOURCE = 'src/cli/main.ts';
 
-/** Lazily imported modules that every start of a cluster needs all the same. */
-const NEEDED_TO_START = /^src\/(cli\/(commands\/)?(up|run)|cluster\/(cluster|create))\.ts$/;
-
 const AS_COMMONJS = {
   format: 'cjs',
   platform: 'node',
-  target: 'node20.15',
+  target: 'node20',
   // `import()` does not work in a script that came from the code cache.
   supported: { 'dynamic-import': false },
   define: { 'import.meta': '__meta' },
@@ -54,8 +51,7 @@ async function joined(parts: readonly Chunk[]): Promise<string> {
 /** The command's files, by their path in dist/. */
 export async function commandFiles(chunks: ReadonlyMap<string, Chunk>): Promise<Map<string, string>> {
   const all = reachable(chunks, ['main.js'], { lazy: true });
-  const needed = all.filter(({ entryPoint = '' }) => NEEDED_TO_START.test(entryPoint)).map(({ name }) => name);
-  const startup = reachable(chunks, [...needed, 'main.js'], { lazy: false });
+  const startup = reachable(chunks, ['main.js'], { lazy: false });
   const files = new Map([
     ['kubetwin.cjs', readFileSync('scripts/build/launcher.cjs', 'utf8')],
     ['cli/startup.js', wrapped(await joined(startup))],
