@@ -2,7 +2,7 @@
 import { equal, isEmpty, isObject, type JsonObject, own, setOwn } from '../kube/json.ts';
 import { DecodeError } from './decode-error.ts';
 import { normaliseScalar, ZERO_SCALARS } from './scalars.ts';
-import type { FieldShape, ListShape, MapShape, Shape, StructShape } from './shape.ts';
+import type { FieldShape, ListShape, MapShape, Scalar, Shape, StructShape } from './shape.ts';
 
 export { DecodeError };
 
@@ -15,6 +15,8 @@ export interface NormaliseOptions {
 
 /** The real server stops listing unknown fields after this many. */
 const MAX_UNKNOWN_FIELDS = 100;
+/** The scalars that are structs in Go. */
+const STRUCT_SCALARS: readonly Scalar[] = ['time', 'microTime', 'duration', 'quantity', 'intOrString'];
 const NO_FIELDS: JsonObject = Object.freeze({});
 
 /**
@@ -63,13 +65,11 @@ function prefixFrom(start: number, unknown: string[], step: string): void {
 }
 
 /** Whether Go writes something for a field that was left out. `omitempty` has no effect on a struct. */
-function isAlwaysWritten({ name, shape, pointer, omitEmpty }: FieldShape): boolean {
+function isAlwaysWritten({ shape, pointer, omitEmpty }: FieldShape): boolean {
   if (!omitEmpty) return true;
   if (pointer || shape.type === 'list' || shape.type === 'map') return false;
   if (shape.type !== 'scalar') return true;
-  const { scalar } = shape;
-  if (scalar === 'time') return name !== 'creationTimestamp';
-  return scalar === 'microTime' || scalar === 'quantity' || scalar === 'intOrString' || scalar === 'duration';
+  return STRUCT_SCALARS.includes(shape.scalar);
 }
 
 /** A memo of a pure function of shapes, which never change. */

@@ -22,6 +22,8 @@ import { lineAt, MAX_DEPTH } from './json.ts';
 const MAX_ALIASED_SIZE = 16 * 1024 * 1024;
 /** What a node counts for in that budget, beyond its text. */
 const NODE_SIZE = 16;
+/** How many characters may be read again while mending indentation. */
+const MAX_REREAD_SIZE = 16 * 1024 * 1024;
 
 /** Go's integers and floats. Unlike YAML 1.1 proper, `0o644` and `1e3` are numbers, and `12:30` and dates are not. */
 function resolveNumber(text: string): number | undefined {
@@ -62,8 +64,9 @@ class Builder {
   #deepest = 0;
 
   constructor(text: string, duplicates: string[] | undefined) {
-    this.#text = text;
-    this.#events = eventsOf(text);
+    const parsed = parseLeniently(text);
+    this.#text = parsed.text;
+    this.#events = parsed.events;
     this.#duplicates = duplicates;
   }
 
@@ -173,11 +176,30 @@ function syntaxError(problem: string, line: number): DecodeError {
   return new DecodeError(`yaml: line ${line}: ${problem}`, line);
 }
 
-function eventsOf(text: string): readonly Event[] {
-  try {
-    return parseEvents(text, { maxDepth: MAX_DEPTH });
-  } catch (error) {
-    throw error instanceof YAMLException ? syntaxError(error.reason, (error.mark?.line ?? 0) + 1) : error;
+/**
+ * Go's reader lets quoted text and bracketed collections go on at any indentation, and real manifests rely on it.
+ * Our parser does not. Since indentation means nothing there, each line that it refuses for that is pushed right.
+ */
+function parseLeniently(given: string): { readonly text: string; readonly events: readonly Event[] } {
+  let text = given;
+  let padding: string | undefined;
+  let firstError: DecodeError | undefined;
+  for (let work = 0; ; work += text.length) {
+    try {
+      return { text, events: parseEvents(text, { maxDepth: MAX_DEPTH }) };
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { line = 0, position = 0 } = error.mark ?? {};
+      const failure = syntaxError(error.reason, line + 1);
+      firstError ??= failure;
+      const lineStart = text.lastIndexOf('\n', position - 1) + 1;
+      padding ??= ' '.repeat(
+        (given.match(/^[ -]+/gm) ?? []).reduce((most, { length }) => Math.max(most, length), 0) + 1,
+      );
+      const mayHelp = error.reason === 'deficient indentation' && !text.startsWith(padding, lineStart);
+      if (!mayHelp || work > MAX_REREAD_SIZE) throw position >= text.trimEnd().length ? firstError : failure;
+      text = text.slice(0, lineStart) + padding + text.slice(lineStart);
+    }
   }
 }
 

@@ -5,6 +5,7 @@ import { autoscalingKinds } from './autoscaling/index.ts';
 import { batchKinds } from './batch/index.ts';
 import { coreKinds } from './core/index.ts';
 import { networkingKinds } from './networking/index.ts';
+import { podKinds } from './pods/index.ts';
 import { policyKinds } from './policy/index.ts';
 
 export const STRATEGIES: readonly Strategy[] = [
@@ -14,5 +15,6 @@ export const STRATEGIES: readonly Strategy[] = [
   ...batchKinds,
   ...coreKinds,
   ...networkingKinds,
+  ...podKinds,
   ...policyKinds,
 ];

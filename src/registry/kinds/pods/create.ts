@@ -26,7 +26,7 @@ import { podTemplateWarnings, USE_APPARMOR } from './warnings.ts';
 
 /** Turns `matchLabelKeys` and `mismatchLabelKeys` into requirements on the values that the pod has now. */
 function withLabelKeys<T extends PodAffinityTerm>(term: T, labels: Labels): T {
-  const requirements = (keys: readonly string[] = [], operator: string) =>
+  const requirements = (keys: readonly string[] = [], operator: string): object[] =>
     keys.filter((key) => Object.hasOwn(labels, key)).map((key) => ({ key, operator, values: [labels[key]] }));
   const added = [...requirements(term.matchLabelKeys, 'In'), ...requirements(term.mismatchLabelKeys, 'NotIn')];
   const { labelSelector } = term;
