@@ -10,6 +10,7 @@ import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { objectCodec } from '../registry/codec.ts';
+import { serveCustomResources } from '../registry/custom/controller.ts';
 import { ApiServer } from '../server/server.ts';
 import { MemoryStore } from '../store/memory.ts';
 import { createApi } from './api.ts';
@@ -61,6 +62,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const server = new ApiServer({ api, logRequests });
   const endpoint = await openEndpoint(server, authority, options, lifetime);
   await bootstrap(api.services, { address: endpoint.host, port: endpoint.port });
+  await serveCustomResources(api.services);
 
   const connectAs = (user: User): InProcessConnection => {
     const connection = new InProcessConnection(api, user);

@@ -1,4 +1,5 @@
 import type { Strategy } from '../strategy.ts';
+import { extensionKinds } from './apiextensions/index.ts';
 import { appsKinds } from './apps/index.ts';
 import { authKinds } from './auth/index.ts';
 import { autoscalingKinds } from './autoscaling/index.ts';
@@ -14,6 +15,7 @@ export const STRATEGIES: readonly Strategy[] = [
   ...autoscalingKinds,
   ...batchKinds,
   ...coreKinds,
+  ...extensionKinds,
   ...networkingKinds,
   ...podKinds,
   ...policyKinds,

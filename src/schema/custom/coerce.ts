@@ -5,6 +5,7 @@ import { childOf, isEmbedded, itemsOf, keepsUnknown, RESOURCE_FIELDS, type Schem
 
 export interface Coercion {
   readonly defaults: boolean;
+  readonly keepsNulls?: boolean;
   /** Receives the path of each field that is dropped. */
   readonly pruned?: string[];
   /** Decodes `apiVersion`, `kind` and `metadata` of a resource, which no schema governs. */
@@ -36,7 +37,7 @@ function coerceObject(
     let changed = item;
     if (isEmbedded(schema) && RESOURCE_FIELDS.has(key)) {
       if (how.resourceField) changed = how.resourceField(key, item, childPath(path, key));
-    } else if (child && isStrayNull(item, child) && child.default === undefined) {
+    } else if (child && isStrayNull(item, child) && child.default === undefined && !how.keepsNulls) {
       changed = undefined;
     } else if (child || schema?.additionalProperties !== undefined) {
       changed = coerce(item, child, how, typeof item === 'object' ? childPath(path, key) : path);

@@ -93,7 +93,7 @@ function applyRule(
   { rule, test, message }: CompiledRule,
   self: RuleType,
   place: Place,
-  warn: (text: string) => void,
+  warn?: (text: string) => void,
 ): number {
   const { value, schema, at } = place;
   if (typeof test === 'string') {
@@ -119,9 +119,8 @@ function applyRule(
   const explained = typeof message === 'object' ? message.evaluate(bindings) : undefined;
   const text = usableMessage(explained?.value) ?? (rule.message?.trim() || `failed rule: ${rule.rule.trim()}`);
   reportFailure(rule, text, place, at);
-  // A value that is as it was may stay, with a warning.
-  const spared = !isTransition && isUnchanged(place) ? at.errors.pop() : undefined;
-  if (spared) warn(`${spared.field}: ${spared.message}`);
+  const spared = warn && !isTransition && isUnchanged(place) ? at.errors.pop() : undefined;
+  if (spared) warn?.(`${spared.field}: ${spared.message}`);
   return outcome.cost + (explained?.cost ?? 0);
 }
 
@@ -140,7 +139,8 @@ export class Rules {
     return compiled;
   }
 
-  check(start: Place, warn: (message: string) => void): void {
+  /** With `warn`, a value that is as it was may break a rule, and gets a warning instead. */
+  check(start: Place, warn?: (message: string) => void): void {
     let budget = OBJECT_BUDGET;
     for (const place of walk(start, this.#wanted)) {
       const compiled = hasRules(place.schema) ? this.at(place.schema) : undefined;

@@ -12,7 +12,7 @@ export type PatternTest = (pattern: string, text: string) => boolean;
 interface Fault {
   /** From the value that is being checked; empty for faults that the real server gives no path. */
   readonly path: string;
-  report(at: Field): void;
+  readonly report: (at: Field) => void;
 }
 
 function jsonTypeOf(value: unknown): string {
@@ -29,6 +29,8 @@ const NUMBER_FORMATS: Readonly<Record<string, readonly string[]>> = {
 function formatOf({ type = 'string', format = '' }: Schema): string {
   return (type === 'string' ? formatTest(format) : own(NUMBER_FORMATS, type)?.includes(format)) ? format : '';
 }
+
+export const isKnownFormat = (schema: Schema): boolean => formatOf(schema) !== '';
 
 const showNumber = (value: number, integral: boolean): string =>
   integral ? String(Math.trunc(value)) : formatFloat(value);
