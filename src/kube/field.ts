@@ -1,4 +1,4 @@
-import { quote } from './json.ts';
+import { goEscaped, quote } from './json.ts';
 
 const LABELS = {
   FieldValueNotFound: 'Not found',
@@ -38,8 +38,7 @@ function showValue(value: unknown): string {
   if (value instanceof Verbatim) return value.text;
   if (typeof value === 'string') return quote(value);
   if (typeof value === 'bigint') return String(value);
-  // Go's JSON encoder escapes these for HTML.
-  return JSON.stringify(value ?? null).replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+  return goEscaped(JSON.stringify(value ?? null));
 }
 
 /**

@@ -103,9 +103,17 @@ export function compareText(a: string, b: string): number {
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => compareText(a, b))) : item,
-  );
+  return JSON.stringify(value, (_, item: unknown) => (isObject(item) ? withSortedKeys(item) : item));
+}
+
+/** JSON text as Go's encoder writes it, with the characters that matter in HTML escaped. */
+export function goEscaped(json: string): string {
+  return json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+}
+
+/** The map in the order in which Go prints it. */
+export function withSortedKeys<V>(record: Readonly<Record<string, V>>): Record<string, V> {
+  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => compareText(a, b)));
 }
 
 export function deepFreeze<T>(value: T): T {

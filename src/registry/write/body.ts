@@ -1,11 +1,12 @@
 // From the body of a request to an object of the right kind, name and namespace.
 import { badRequest, invalid, type StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, isObject, quote, withField } from '../../kube/json.ts';
+import { equal, isObject, type JsonObject, quote, withField } from '../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../kube/kind.ts';
 import type { ResourceCall } from '../../kube/request.ts';
 import type { KubeObject, ObjectMeta } from '../../kube/types.ts';
 import { DecodeError } from '../../schema/decode-error.ts';
+import { unconvertible } from '../../schema/fields/errors.ts';
 import type { RegistryRequest } from '../request.ts';
 import { MAX_MANAGER_LENGTH } from '../validation/options.ts';
 
@@ -97,6 +98,7 @@ export function decodePatched(
     return decodeStrictly(request, decoder, typed(request, decoder, patched), old);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
+    if (request.call.patchType === 'apply') throw unconvertible(patched as JsonObject, error);
     const at = Field.root();
     at.child('patch').invalid(JSON.stringify(patched), error.message);
     throw invalid({ group: '', kind: '' }, '', at.errors);

@@ -27,15 +27,19 @@ export function update(request: RegistryRequest): Promise<Answer> {
 
 async function createInstead(request: RegistryRequest, surface: Surface): Attempt<Answer> {
   const { resource, call, services, user } = request;
-  const creates = call.patchType === 'apply' || (call.verb === 'update' && resource.strategy.createOnUpdate);
-  if (!creates || call.subresource !== '') {
+  const applies = call.patchType === 'apply';
+  // A kind that PUT may create can also be created through its status.
+  const creates = resource.strategy.createOnUpdate
+    ? (applies || call.verb === 'update') && (call.subresource === '' || call.subresource === 'status')
+    : applies && call.subresource === '';
+  if (!creates) {
     if (call.verb === 'update') replacement(request, surface, undefined);
     throw notFound(resource.kind, call.name);
   }
   const sent = edited(request, surface, undefined);
   const { uid } = sent.metadata;
   if (uid) {
-    const cause = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
+    const cause = `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`;
     throw conflict(resource.kind, call.name, cause);
   }
   services.authorizer.require({ ...call, user, verb: 'create' });

@@ -81,7 +81,7 @@ function identityProblem({ listType, keys }: ListShape, item: unknown, step: str
   return `with keys has an element that omits all key fields [${names}] (and doesn't have default values for any key fields)`;
 }
 
-/** Quantities and int-or-strings take any value here, and are judged when the merged object is decoded. */
+/** Times, quantities and int-or-strings take any scalar here, and are judged when the merged object is decoded. */
 function scalarMisfit(scalar: Scalar, value: unknown): string | undefined {
   switch (scalar) {
     case 'string':
@@ -96,10 +96,9 @@ function scalarMisfit(scalar: Scalar, value: unknown): string | undefined {
       return typeof value === 'number' ? undefined : `numeric (int or float), got ${goType(value)}`;
     case 'time':
     case 'microTime':
-      return typeof value === 'object' ? `any scalar, got &{${showPlain(value)}}` : undefined;
     case 'quantity':
     case 'intOrString':
-      return undefined;
+      return typeof value === 'object' ? `any scalar, got &{${showPlain(value)}}` : undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 // The way from kubectl's client-side apply, which records its configuration in an annotation, to server-side apply.
-import { canonicalJson, isObject, type JsonObject, valueAt, withValueAt } from '../../kube/json.ts';
+import { canonicalJson, goEscaped, isObject, type JsonObject, valueAt, withValueAt } from '../../kube/json.ts';
 import type { Shape } from '../shape.ts';
 import { Comparer } from './compare.ts';
 import { claimedFields, describeMisfits } from './config.ts';
@@ -21,7 +21,7 @@ export function fieldsLastApplied(shape: Shape, live: JsonObject): FieldSet | un
 export function withLastApplied(object: JsonObject, config: JsonObject): JsonObject {
   if (!valueAt(object, LAST_APPLIED)) return object;
   const json = canonicalJson(withValueAt(config, LAST_APPLIED, undefined));
-  const text = json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+  const text = goEscaped(json);
   const annotated = withValueAt(object, LAST_APPLIED, `${text}\n`);
   const size = Buffer.byteLength(
     Object.entries(valueAt(annotated, ANNOTATIONS) as JsonObject)

@@ -1,11 +1,9 @@
 // Server-side apply, and the record of who owns which field that every write keeps for it.
 import { badRequest } from '../../kube/errors.ts';
 import { equal, type JsonObject, valueAt } from '../../kube/json.ts';
-import { showPlain, unclassified } from '../patch/errors.ts';
 import type { Shape } from '../shape.ts';
 import { Comparer, type Comparison } from './compare.ts';
 import { claimedFields, describeMisfits } from './config.ts';
-import { applyConflict } from './conflicts.ts';
 import {
   capUpdaters,
   type Entry,
@@ -18,6 +16,7 @@ import {
   withEntries,
   withEntry,
 } from './entries.ts';
+import { applyConflict, misfitting, wrongType } from './errors.ts';
 import { fieldsLastApplied, withLastApplied } from './last-applied.ts';
 import { mergeConfig, prune } from './merge.ts';
 import { FieldSetPool } from './pool.ts';
@@ -149,15 +148,12 @@ export class FieldManager {
 
   #checkConfig(config: JsonObject): void {
     const { shape, apiVersion, kind } = this.#options;
-    const text = (...path: string[]): string => showPlain(valueAt(config, path) ?? '');
-    const type = `${text('apiVersion').includes('/') ? '' : '/'}${text('apiVersion')}, Kind=${text('kind')}`;
-    if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
-    if (Array.isArray(valueAt(config, ['metadata', 'managedFields'])))
+    if (config.apiVersion !== apiVersion || config.kind !== kind) throw wrongType(config);
+    if (Array.isArray(valueAt(config, ['metadata', 'managedFields']))) {
       throw badRequest('metadata.managedFields must be nil');
+    }
     const misfits = describeMisfits(shape, config);
-    if (misfits === undefined) return;
-    const subject = `${text('metadata', 'namespace')}/${text('metadata', 'name')}; ${type}`;
-    throw unclassified(`failed to create typed patch object (${subject}): ${misfits}`);
+    if (misfits !== undefined) throw misfitting(config, misfits);
   }
 
   #owner(manager: string, operation: Owner['operation']): Owner {

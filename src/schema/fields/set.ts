@@ -2,7 +2,7 @@
 //
 // A key is one step: `f:name`, `k:{"name":"a"}` or `v:"a"`. A node with no keys is a member, and so is one with the
 // key `.`. The empty set is `undefined`. Every operation gives back its first argument when it changes nothing.
-import { compareText, isEmpty, isObject, quote } from '../../kube/json.ts';
+import { compareText, goEscaped, isEmpty, isObject, quote } from '../../kube/json.ts';
 
 export interface FieldSet {
   readonly [step: string]: FieldSet;
@@ -109,7 +109,8 @@ export function parseFieldSet(value: unknown): FieldSet {
     if (step === SELF) continue;
     if (step[1] !== ':') throw new SyntaxError(`missing colon: ${step}`);
     const child = parseFieldSet(value[step]);
-    if (/^[kvi]/.test(step)) (steps ??= {})[step.slice(0, 2) + JSON.stringify(JSON.parse(step.slice(2)))] = child;
+    if (/^[kvi]/.test(step))
+      (steps ??= {})[step.slice(0, 2) + goEscaped(JSON.stringify(JSON.parse(step.slice(2))))] = child;
     else if (step.startsWith('f')) (steps ??= {})[step] = child;
   }
   return nodeOf(steps, Object.hasOwn(value, SELF)) ?? MEMBER;

@@ -1,5 +1,5 @@
 // How field management divides a value into parts that can have different owners.
-import { isObject, type JsonObject, own } from '../../kube/json.ts';
+import { goEscaped, isObject, type JsonObject, own } from '../../kube/json.ts';
 import type { ListShape, Shape } from '../shape.ts';
 
 const UNDECLARED: Shape = { type: 'any', atomic: false };
@@ -24,13 +24,13 @@ export function isDeclared(shape: Shape, name: string): boolean {
 
 /** The step that names an item of a granular list. A key that the item leaves out takes its default. */
 export function stepOfItem({ listType, keys, items }: ListShape, item: unknown): string {
-  if (listType === 'set' || !isObject(item)) return `v:${JSON.stringify(item)}`;
+  if (listType === 'set' || !isObject(item)) return `v:${goEscaped(JSON.stringify(item))}`;
   let text = '';
   for (const key of keys.length > 1 ? keys.toSorted() : keys) {
     const value = own(item, key) ?? (items.type === 'struct' ? items.fields.get(key)?.default : undefined);
     if (value !== undefined) text += `${text && ','}"${key}":${JSON.stringify(value)}`;
   }
-  return `k:{${text}}`;
+  return `k:{${goEscaped(text)}}`;
 }
 
 /** Stored lists may repeat a key (two variables of one name). Such items are owned together, as one value. */

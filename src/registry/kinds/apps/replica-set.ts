@@ -32,7 +32,6 @@ export const replicaSets = defineKind(ReplicaSet, {
     checkImmutable(spec.selector, old.spec.selector, at.child('spec').child('selector'));
   },
   warnings: workloadWarnings,
-  fields: { 'status.replicas': ({ status }) => String(status.replicas) },
   endpoints: {
     status: {
       prepare: (replicaSet) => edit(replicaSet, 'status', (status) => omit(status, 'terminatingReplicas')),

@@ -45,8 +45,13 @@ export const replicationControllers = defineKind(ReplicationController, {
   },
   ...droppingDisabledFields,
   validate: ({ spec }, at) => checkSpec(spec, at.child('spec')),
-  validateUpdate: ({ spec }, old, at) => checkSpec(spec, at.child('spec'), old.spec),
-  warnings: workloadWarnings,
+  validateUpdate({ spec }, old, at) {
+    // The real server checks the spec twice, and so reports its faults twice.
+    checkSpec(spec, at.child('spec'), old.spec);
+    checkSpec(spec, at.child('spec'), old.spec);
+  },
+  // On update, it is the template being replaced that the real server warns about.
+  warnings: (controller, old) => workloadWarnings(old ? { ...controller, spec: old.spec } : controller, old),
   fields: { 'status.replicas': ({ status }) => String(status.replicas) },
   endpoints: { status: { validate: checkReplicaStatus } },
   scale: { selector },

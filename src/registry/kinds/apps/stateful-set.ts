@@ -11,7 +11,7 @@ import {
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind } from '../../strategy.ts';
 import { asInternal } from '../pods/checks.ts';
-import { checkOneOf, dnsLabelName } from '../../validation/meta.ts';
+import { checkAnnotations, checkLabels, checkOneOf, dnsLabelName } from '../../validation/meta.ts';
 import { checkClaimSpec, claimSpecWarnings } from '../pods/claims.ts';
 import { defaultClaimSpec } from '../pods/defaults.ts';
 import { edit, editEach } from '../pods/edit.ts';
@@ -113,6 +113,9 @@ function checkSpec(spec: StatefulSetSpec, at: Field, old?: StatefulSetSpec): voi
   if (checkRequiredSelector(selector, 'statefulset', at.child('selector'))) {
     checkSelects(selector, template, at.child('template'));
     checkPodTemplate(completedTemplate(spec), at.child('template'), old && completedTemplate(old));
+    // The real server checks these again, and so reports their faults twice.
+    checkLabels(template.metadata.labels, at.child('template').child('labels'));
+    checkAnnotations(template.metadata.annotations, at.child('template').child('annotations'));
   } else at.child('selector').invalid(selector, '');
   checkRunsForever(template, 'StatefulSet', at.child('template'));
 }

@@ -1,6 +1,6 @@
 // What the kinds that run pods from a template have in common.
 import type { Field } from '../../../kube/field.ts';
-import { isEmpty } from '../../../kube/json.ts';
+import { isEmpty, withSortedKeys } from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
 import type { LabelSelector, ObjectMeta, PodTemplateSpec } from '../../../kube/types.ts';
@@ -64,7 +64,9 @@ export function checkSelects(
   at: Field,
 ): void {
   if (matches(selectorOf(selector), metadata.labels)) return;
-  at.child('metadata').child('labels').invalid(metadata.labels, '`selector` does not match template `labels`');
+  at.child('metadata')
+    .child('labels')
+    .invalid(metadata.labels && withSortedKeys(metadata.labels), '`selector` does not match template `labels`');
 }
 
 /** Pods that are replaced when they end must not be told to end. `at` is the template. */

@@ -1,6 +1,6 @@
 import { isConditionTrue } from '../../../kube/conditions.ts';
 import { Field } from '../../../kube/field.ts';
-import { equal, isEmpty, omit, withDefaults, withField, withValueAt } from '../../../kube/json.ts';
+import { equal, isEmpty, omit, withDefaults, withField, withSortedKeys, withValueAt } from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { type Labels, matches, selectorOf } from '../../../kube/selectors.ts';
 import { humanDuration } from '../../../kube/time.ts';
@@ -45,8 +45,11 @@ function generatedLabels({ metadata: { name, uid } }: Job): Labels {
 function withGeneratedSelector(job: Job): Job {
   const { metadata, spec } = job;
   const given = spec.template.metadata.labels;
-  const labels = { ...generatedLabels(job), ...given };
-  const selector = { ...spec.selector, matchLabels: { [UID_LABEL]: metadata.uid, ...spec.selector?.matchLabels } };
+  const labels = withSortedKeys({ ...generatedLabels(job), ...given });
+  const selector = {
+    ...spec.selector,
+    matchLabels: withSortedKeys({ [UID_LABEL]: metadata.uid, ...spec.selector?.matchLabels }),
+  };
   return {
     ...job,
     // A Job without labels of its own has the very labels of its template.
