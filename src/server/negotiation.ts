@@ -61,7 +61,8 @@ export function negotiate(accept: string | undefined, custom: boolean): Form {
     }
     const apiVersion = `${parameters.get('g')}/${parameters.get('v')}`;
     const known = META_KINDS.includes(kind) && /^meta\.k8s\.io\/v1(beta1)?$/.test(apiVersion);
-    if (known && !(kind === 'Table' && encoding === 'protobuf')) return { encoding, as: { kind, apiVersion } };
+    const textOnly = kind === 'Table' || apiVersion.endsWith('beta1');
+    if (known && !(textOnly && encoding === 'protobuf')) return { encoding, as: { kind, apiVersion } };
   }
   const offered = Object.values(MEDIA_TYPES).join(', ');
   if (custom || mediaRanges(accept).some(({ type }) => encodingOf(type))) {

@@ -7,6 +7,7 @@ import { DESCRIPTIONS } from '../schema/openapi/descriptions.ts';
 import { openApiV2, openApiV3 } from '../schema/openapi/documents.ts';
 import { encodeGnostic } from '../schema/openapi/gnostic.ts';
 import { type Section, sectionsOf } from '../schema/openapi/sections.ts';
+import { mediaRanges } from './negotiation.ts';
 
 export interface OpenApiOptions {
   readonly catalog: Catalog;
@@ -69,7 +70,7 @@ export class OpenApiRoutes {
 
   #wholeApi(request: OpenApiRequest): OpenApiAnswer {
     const { sections, hash } = this.#currentEdition();
-    const type = negotiate(request.accept, [JSON_TYPE, PROTOBUF_TYPE]);
+    const type = chooseType(request.accept, [JSON_TYPE, PROTOBUF_TYPE]);
     if (type === undefined) return empty(406);
     return this.#content(request, hash, type, () => {
       const document = openApiV2(this.#catalog, this.#release, [...sections.values()]);
@@ -91,7 +92,7 @@ export class OpenApiRoutes {
   #section(request: OpenApiRequest): OpenApiAnswer {
     const section = this.#currentEdition().sections.get(request.path);
     if (section === undefined) return empty(404);
-    if (negotiate(request.accept, [JSON_TYPE]) === undefined) return empty(406);
+    if (chooseType(request.accept, [JSON_TYPE]) === undefined) return empty(406);
     const wanted = request.query.get('hash');
     if (wanted && wanted !== section.hash) return empty(301, { location: `${request.path}?hash=${section.hash}` });
     const answer = this.#content(request, section.hash, JSON_TYPE, () =>
@@ -158,12 +159,9 @@ function empty(status: number, headers: OpenApiAnswer['headers'] = {}): OpenApiA
 }
 
 /** The offer that the client likes best. kubectl writes an `@` into the protobuf type, which answers must not have. */
-function negotiate(accept: string | undefined, offers: readonly string[]): string | undefined {
-  const quality = (clause: string): number => Number(/;\s*q=([\d.]+)/.exec(clause)?.[1] ?? 1);
-  return (accept || '*/*')
-    .split(',')
-    .sort((a, b) => quality(b) - quality(a))
-    .map((clause) => clause.replace(/;.*/, '').trim().replace('@', '.'))
+function chooseType(accept: string | undefined, offers: readonly string[]): string | undefined {
+  return mediaRanges(accept || '*/*')
+    .map(({ type }) => type.replace('@', '.'))
     .map((type) => (type === '*/*' || type === 'application/*' ? offers[0] : offers.find((offer) => offer === type)))
     .find((offer) => offer !== undefined);
 }
