@@ -32,7 +32,7 @@ test.each([
 });
 
 test('time zones must be spelt as the tz database spells them', () => {
-  expect(['Europe/Rome', 'US/Eastern', 'Europe/ROME', 'utc', 'Mars/Olympus'].filter(isTimeZone)).toEqual([
+  expect(['Europe/Rome', 'US/Eastern', 'Europe/ROME', 'utc', 'PST', 'Mars/Olympus'].filter(isTimeZone)).toEqual([
     'Europe/Rome',
     'US/Eastern',
   ]);

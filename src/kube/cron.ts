@@ -27,6 +27,7 @@ const DAY = hours(24);
 const HORIZON = 6 * 366 * DAY;
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const WEEKDAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
+const THREE_LETTER_ZONES = 'CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET'.split(' ');
 const DESCRIPTORS: Readonly<Record<string, string>> = {
   '@yearly': '0 0 1 1 *',
   '@annually': '0 0 1 1 *',
@@ -39,9 +40,8 @@ const DESCRIPTORS: Readonly<Record<string, string>> = {
 
 /** Throws a SyntaxError with the real server's message if the text is malformed. */
 export function parseSchedule(text: string): Schedule {
-  if (!/^(CRON_)?TZ=/.test(text)) return parseInZone(text, undefined);
   const space = text.indexOf(' ');
-  if (space < 0) throw new SyntaxError('invalid schedule format: runtime error: slice bounds out of range [:-1]');
+  if (space < 0 || !/^(CRON_)?TZ=/.test(text)) return parseInZone(text, undefined);
   const timeZone = text.slice(text.indexOf('=') + 1, space) || 'UTC';
   if (!isTimeZone(timeZone)) throw new SyntaxError(`provided bad location ${timeZone}: unknown time zone ${timeZone}`);
   return parseInZone(text.slice(space).trim(), timeZone);
@@ -109,9 +109,9 @@ function parseCount(word: string): number {
   return Number(word);
 }
 
-/** Whether the name is in the tz database, spelt as it is there. `Intl` alone would ignore case. */
+/** Whether the name is in the tz database, spelt as it is there. `Intl` alone ignores case, and takes `PST`. */
 export function isTimeZone(name: string): boolean {
-  if (name === 'UTC') return true;
+  if (/^[A-Z]{3}$/.test(name)) return THREE_LETTER_ZONES.includes(name);
   if (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(name)) return false;
   try {
     const known = new Intl.DateTimeFormat('en-US', { timeZone: name }).resolvedOptions().timeZone;

@@ -93,8 +93,8 @@ export function checkConditions(conditions: readonly Condition[] | null | undefi
     if ((observedGeneration ?? 0) < 0) {
       here.child('observedGeneration').invalid(observedGeneration, 'must be greater than or equal to zero');
     }
-    if (!lastTransitionTime) here.child('lastTransitionTime').required('must be set');
-    if (reason === '') here.child('reason').required('must be set');
+    if (!lastTransitionTime) here.child('lastTransitionTime').required();
+    if (reason === '') here.child('reason').required();
     else if (!CONDITION_REASON.test(reason)) here.child('reason').invalid(reason, CONDITION_REASON_RULE);
     if (reason.length > 1024) here.child('reason').tooLong(1024);
     if (message.length > 32_768) here.child('message').tooLong(32_768);

@@ -1,6 +1,6 @@
 // What the client wants an object to become: by PUT, by one of the three patches, or by server-side apply.
 import { conflict } from '../../kube/errors.ts';
-import type { JsonObject } from '../../kube/json.ts';
+import { equal, type JsonObject, valueAt, withValueAt } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { timestamp } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types.ts';
@@ -10,6 +10,8 @@ import { applyStrategicPatch } from '../../schema/patch/strategic.ts';
 import type { RegistryRequest } from '../request.ts';
 import { decodeBody, decodePatched, inNamespace, managerOf, requireName, withDistinctOwners } from './body.ts';
 import type { Surface } from './surface.ts';
+
+const MANAGED_FIELDS = ['metadata', 'managedFields'];
 
 function patched({ call: { patchType, body } }: RegistryRequest, { shape }: Surface, live: JsonObject): JsonObject {
   if (patchType === 'json') return applyJsonPatch(live, body);
@@ -53,8 +55,10 @@ export function edited(request: RegistryRequest, surface: Surface, live: KubeObj
       fromPatch(surface.fields.apply(liveJson, call.body as JsonObject, manager, force, now)),
     );
   }
-  const object =
-    call.verb === 'update' ? replacement(request, surface, live) : fromPatch(patched(request, surface, liveJson ?? {}));
+  const sent = call.verb === 'update' ? (call.body as JsonObject) : patched(request, surface, liveJson ?? {});
+  const object = call.verb === 'update' ? replacement(request, surface, live) : fromPatch(sent);
   const distinct = withDistinctOwners(request, object) as unknown as JsonObject;
-  return surface.fields.update(liveJson, distinct, manager, now) as unknown as KubeObject;
+  // Decoding drops an empty list, but here one asks for the record to be reset.
+  const next = equal(valueAt(sent, MANAGED_FIELDS), []) ? withValueAt(distinct, MANAGED_FIELDS, []) : distinct;
+  return surface.fields.update(liveJson, next, manager, now) as unknown as KubeObject;
 }

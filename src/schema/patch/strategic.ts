@@ -71,8 +71,8 @@ function mergeValue(member: Member, current: unknown, change: unknown): unknown 
 function mergeList(member: Member, list: List, patch: List): List {
   if (!member.patchStrategy?.includes('merge')) return patch;
   const both = [...list, ...patch];
-  if (both.some(Array.isArray)) throw unprocessable();
-  if (both.some((item) => item === null || typeof item !== typeof both[0])) {
+  if (Array.isArray(both[0])) throw unprocessable();
+  if (both.some((item) => item === null || goType(item) !== goType(both[0]))) {
     throw unclassified(`list element types are not identical: ${showPlain([list, patch])}`);
   }
   const { patchMergeKey: mergeKey, shape } = member;

@@ -39,10 +39,11 @@ function checkSchedule(schedule: string, at: Field): void {
 }
 
 function checkTimeZone(timeZone: string, at: Field): void {
-  if (timeZone === '') at.invalid(timeZone, 'timeZone must be nil or non-empty string');
-  else if (timeZone.toLowerCase() === 'local') {
+  if (timeZone.toLowerCase() === 'local') {
     at.invalid(timeZone, 'timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones');
-  } else if (!isTimeZone(timeZone)) at.invalid(timeZone, `unknown time zone ${timeZone}`);
+  }
+  if (timeZone === '') at.invalid(timeZone, 'timeZone must be nil or non-empty string');
+  else if (timeZone !== 'Local' && !isTimeZone(timeZone)) at.invalid(timeZone, `unknown time zone ${timeZone}`);
 }
 
 function checkSpec(spec: CronJobSpec, at: Field, old?: CronJobSpec): void {
