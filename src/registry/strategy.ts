@@ -95,6 +95,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   /** Further writes for the same transaction, such as a claim on an address. If one is refused, the write starts over. */
   claims?(object: T | undefined, old: T | undefined, context: RequestContext): readonly Write<KubeObject>[];
 
+  /** Why the object may not be deleted, if there is a reason. */
+  refusesDeletion?(object: T): string | undefined;
   /** For kinds that are deleted gracefully: the seconds to wait, given those that the client asked for. */
   gracePeriod?(object: T, requested: number | undefined): number;
   /** The object as the first DELETE leaves it, where that adds to `deletionTimestamp`: a phase, a finalizer. */

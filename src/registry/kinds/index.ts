@@ -8,6 +8,8 @@ import { coreKinds } from './core/index.ts';
 import { networkingKinds } from './networking/index.ts';
 import { podKinds } from './pods/index.ts';
 import { policyKinds } from './policy/index.ts';
+import { schedulingKinds } from './scheduling/index.ts';
+import { storageKinds } from './storage/index.ts';
 
 export const STRATEGIES: readonly Strategy[] = [
   ...appsKinds,
@@ -19,4 +21,6 @@ export const STRATEGIES: readonly Strategy[] = [
   ...networkingKinds,
   ...podKinds,
   ...policyKinds,
+  ...schedulingKinds,
+  ...storageKinds,
 ];

@@ -26,12 +26,12 @@ export function checkLegacyCidr(text: string, at: Field): Cidr | undefined {
   return cidr;
 }
 
-export function checkStrictIp(text: string, at: Field): void {
-  const ip = checkLegacyIp(text, at);
-  if (ip === undefined) return;
-  if (hasLeadingZeros(text)) at.invalid(text, 'must not have leading 0s');
-  else if (isMapped(text, ip)) at.invalid(text, 'must not be an IPv4-mapped IPv6 address');
-  else if (text !== formatIp(ip)) at.invalid(text, `must be in canonical form (${quote(formatIp(ip))})`);
+export function strictIpProblems(text: string): readonly string[] {
+  const ip = parseIp(text);
+  if (ip === undefined) return [IP_RULE];
+  if (hasLeadingZeros(text)) return ['must not have leading 0s'];
+  if (isMapped(text, ip)) return ['must not be an IPv4-mapped IPv6 address'];
+  return text === formatIp(ip) ? [] : [`must be in canonical form (${quote(formatIp(ip))})`];
 }
 
 export function checkStrictCidr(text: string, at: Field): void {

@@ -1,4 +1,4 @@
-import { ignoreNotFound, notFound } from '../../kube/errors.ts';
+import { forbidden, ignoreNotFound, notFound } from '../../kube/errors.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { list } from '../read/list.ts';
 import { type Answer, RegistryRequest } from '../request.ts';
@@ -22,6 +22,8 @@ export function remove(request: RegistryRequest): Promise<Answer> {
   return untilCommitted(async () => {
     const current = await readCurrent(request);
     if (current === undefined) throw notFound(resource.kind, call.name);
+    const refusal = call.verb === 'delete' && resource.strategy.refusesDeletion?.(current.object);
+    if (refusal) throw forbidden(resource.kind, call.name, refusal);
     requirePreconditions(request, current.object);
     const attributes = admissionRequest(request, resource, 'DELETE', undefined, current.object);
     await admission.mutate(attributes);

@@ -20,7 +20,7 @@ const COUNTED_RESOURCES = [
   'services.nodeports',
   'services.loadbalancers',
 ];
-const STANDARD_RESOURCES: ReadonlySet<string> = new Set([
+export const STANDARD_RESOURCES: ReadonlySet<string> = new Set([
   ...CONTAINER_RESOURCES.flatMap((name) => [name, `requests.${name}`, `limits.${name}`]),
   ...COUNTED_RESOURCES,
   'storage',
@@ -28,7 +28,7 @@ const STANDARD_RESOURCES: ReadonlySet<string> = new Set([
 ]);
 
 const isNative = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
-const mayOvercommit = (name: string): boolean => isNative(name) && !isHugePages(name);
+export const mayOvercommit = (name: string): boolean => isNative(name) && !isHugePages(name);
 const difference = (a: string, b: string): bigint => (a === b ? 0n : quantityOf(a).nanos - quantityOf(b).nanos);
 
 /** Such as `nvidia.com/gpu`. A quota must be able to name it with `requests.` in front. */

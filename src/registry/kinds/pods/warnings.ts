@@ -38,7 +38,7 @@ const DEPRECATED_ANNOTATIONS: Readonly<Record<string, string>> = {
 const removedIn = (deprecated: number, removed: number): string =>
   `deprecated in v1.${deprecated}, non-functional in v1.${removed}+`;
 
-const DEPRECATED_VOLUMES: Readonly<Record<string, string>> = {
+export const DEPRECATED_VOLUMES: Readonly<Record<string, string>> = {
   photonPersistentDisk: removedIn(11, 16),
   gitRepo: 'deprecated in v1.11',
   scaleIO: removedIn(16, 22),
