@@ -31,6 +31,7 @@ function matching(pattern: string, maxLength: number, message: string, ...exampl
 
 const ALPHANUMERIC_ENDS = 'must start and end with an alphanumeric character';
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const UNDERSCORED_LABEL = '_?[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
 const SUBDOMAIN = `${LABEL}(\\.${LABEL})*`;
 const SUBDOMAIN_ONLY = new RegExp(`^${SUBDOMAIN}$`);
 const NAME_PART = '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]';
@@ -58,9 +59,9 @@ export const dnsSubdomainProblems: NameCheck = matching(
   'example.com',
 );
 
-/** A subdomain whose labels may start with `_`, as DNS search paths may. */
+/** A subdomain whose labels may hold `_`, as DNS search paths may. */
 export const underscoredSubdomainProblems: NameCheck = matching(
-  `_?${LABEL}(\\._?${LABEL})*`,
+  `${UNDERSCORED_LABEL}(\\.${UNDERSCORED_LABEL})*`,
   253,
   `a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '_', '-' or '.', and ${ALPHANUMERIC_ENDS}`,
   'example.com',

@@ -37,7 +37,7 @@ function checkTolerationsAnnotation(text: string, at: Field): void {
   try {
     const list = parseJson(text) ?? [];
     if (!Array.isArray(list) || !list.every(isToleration)) {
-      return at.invalid(TOLERATIONS, 'json: cannot unmarshal the annotation into Go value of type []core.Toleration');
+      return at.invalid(TOLERATIONS, `json: cannot unmarshal ${typeof list} into Go value of type []core.Toleration`);
     }
     for (const [i, toleration] of list.entries()) checkToleration(toleration, at.child(TOLERATIONS).index(i));
   } catch (error) {

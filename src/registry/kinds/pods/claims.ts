@@ -59,5 +59,7 @@ export function checkClaimSpec(spec: PersistentVolumeClaimSpec, at: Field): void
 }
 
 export function claimSpecWarnings({ resources }: PersistentVolumeClaimSpec, path: string): string[] {
-  return fractionalByteWarnings(resources, ['storage'], `${path}.resources`);
+  return (['requests', 'limits'] as const).flatMap((side) =>
+    fractionalByteWarnings(resources[side], ['storage'], `${path}.resources.${side}`),
+  );
 }

@@ -33,11 +33,8 @@ function runningStatus(pod: Pod, otherwise: string): string {
     ({ state: { waiting, terminated } }) => waiting?.reason ?? (terminated && endingOf(terminated)),
   );
   const status = reports.find(Boolean) ?? otherwise;
-  if (status !== 'Completed') return status;
-  const serving = containers.some(isServing);
-  if (serving && isPodReady(pod)) return 'Running';
-  const failed = containers.findIndex(({ state }) => !state.waiting?.reason && state.terminated?.exitCode);
-  return reports[failed] ?? (serving ? 'NotReady' : status);
+  if (status !== 'Completed' || !containers.some(isServing)) return status;
+  return isPodReady(pod) ? 'Running' : 'NotReady';
 }
 
 function summarise(pod: Pod): Summary {

@@ -113,7 +113,7 @@ export function checkNewPod(pod: Pod, root: Field): void {
   const at = root.child('spec');
   checkPod(pod, root);
   if (spec.ephemeralContainers) {
-    at.child('ephemeralContainers').forbidden('cannot be set on create; use the ephemeralcontainers updates instead');
+    at.child('ephemeralContainers').forbidden('cannot be set on create');
   }
   if (spec.nodeName && spec.schedulingGates)
     at.child('nodeName').forbidden('cannot be set until all schedulingGates have been cleared');

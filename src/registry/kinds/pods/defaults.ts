@@ -44,9 +44,11 @@ const LATEST_IMAGE = new RegExp(
   String.raw`^(?![a-f\d]{64}$)(?:${HOST}(?::\d+)?/)?${PATH_PART}(?:/${PATH_PART})*(?::latest(?:${DIGEST})?)?$`,
 );
 
+const MAX_IMAGE_LENGTH = 255;
+
 /** A reference that does not parse has no tag, and so is not `latest`. */
 const pullPolicyFor = (image = ''): string =>
-  image.length < 1024 && LATEST_IMAGE.test(image) ? 'Always' : 'IfNotPresent';
+  image.length <= MAX_IMAGE_LENGTH && LATEST_IMAGE.test(image) ? 'Always' : 'IfNotPresent';
 
 const defaultFieldRef = (selector: ObjectFieldSelector): ObjectFieldSelector =>
   withDefaults(selector, { apiVersion: 'v1' });

@@ -1,6 +1,6 @@
 // The `eviction` subresource: a deletion that respects the pod's disruption budget.
-import { findCondition, withCondition } from '../../../kube/conditions.ts';
-import { badRequest, forbidden, notFound, StatusError } from '../../../kube/errors.ts';
+import { withCondition } from '../../../kube/conditions.ts';
+import { badRequest, forbidden, isConflict, notFound, StatusError } from '../../../kube/errors.ts';
 import { isPodReady, isTerminal } from '../../../kube/pods.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
 import { timestamp } from '../../../kube/time.ts';
@@ -17,16 +17,6 @@ function violation({ metadata }: PodDisruptionBudget, why: string, retryAfterSec
   });
 }
 
-function whyExhausted({ status: { conditions, currentHealthy, desiredHealthy } }: PodDisruptionBudget): string {
-  const closed = 'does not allow evicting pods currently';
-  const condition = findCondition(conditions, 'DisruptionAllowed');
-  const explanation = condition?.status === 'False' ? condition.message : '';
-  if (explanation && condition?.reason === 'SyncFailed') return `${closed} because it failed sync: ${explanation}`;
-  if (currentHealthy <= desiredHealthy)
-    return `needs ${desiredHealthy} healthy pods and has ${currentHealthy} currently`;
-  return explanation ? `${closed} (${condition?.reason}): ${explanation}` : closed;
-}
-
 /** The budget after one more disruption. Throws if it has none to give. */
 function spend(budget: PodDisruptionBudget, podName: string, now: string): PodDisruptionBudget {
   const { metadata, status } = budget;
@@ -37,7 +27,9 @@ function spend(budget: PodDisruptionBudget, podName: string, now: string): PodDi
     const cause = 'DisruptedPods map too big - too many evictions not confirmed by PDB controller';
     throw forbidden({ group: 'policy', plural: 'poddisruptionbudget' }, metadata.name, cause);
   }
-  if (disruptionsAllowed <= 0) throw violation(budget, whyExhausted(budget));
+  if (disruptionsAllowed <= 0) {
+    throw violation(budget, `needs ${status.desiredHealthy} healthy pods and has ${status.currentHealthy} currently`);
+  }
   const spent = {
     ...status,
     disruptionsAllowed: disruptionsAllowed - 1,
@@ -78,6 +70,29 @@ function budgetToCharge(pod: Pod, { objects }: Services): PodDisruptionBudget | 
   return isFree ? undefined : budget;
 }
 
+/** Evictions race for a budget, so the loser looks at it again. */
+async function charge(pod: Pod, dryRun: boolean, services: Services): Promise<void> {
+  for (;;) {
+    const budget = budgetToCharge(pod, services);
+    if (budget === undefined) return;
+    const { name, namespace } = budget.metadata;
+    const body = spend(budget, pod.metadata.name, timestamp(services.clock.now()));
+    try {
+      if (!dryRun)
+        await services.writes.perform(PodDisruptionBudget, {
+          verb: 'update',
+          subresource: 'status',
+          namespace,
+          name,
+          body,
+        });
+      return;
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+    }
+  }
+}
+
 function asDisruptionTarget(pod: Pod, now: string): Pod {
   const conditions = withCondition(pod.status.conditions, {
     type: 'DisruptionTarget',
@@ -97,14 +112,12 @@ export async function evict({ metadata, deleteOptions = {} }: Eviction, context:
   const pod = objects.get(Pod, call.name, call.namespace);
   if (pod === undefined) throw notFound(Pod, call.name);
   const dryRun = context.dryRun || deleteOptions.dryRun !== undefined;
-  const now = timestamp(clock.now());
 
-  const budget = budgetToCharge(pod, services);
-  if (budget) await writes.change(PodDisruptionBudget, budget.metadata, (old) => spend(old, call.name, now), dryRun);
+  await charge(pod, dryRun, services);
   // The trial reports a failed precondition before the pod is marked. The mark then outdates the version asked for.
   await writes.remove(Pod, pod.metadata, { ...deleteOptions, dryRun: ['All'] });
   if (dryRun) return CREATED;
-  await writes.change(Pod, pod.metadata, (old) => asDisruptionTarget(old, now));
+  await writes.change(Pod, pod.metadata, (old) => asDisruptionTarget(old, timestamp(clock.now())));
   await writes.remove(Pod, pod.metadata, { ...deleteOptions, preconditions: { uid: pod.metadata.uid } });
   return CREATED;
 }

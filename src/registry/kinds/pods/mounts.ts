@@ -59,7 +59,8 @@ export function checkDevices(
   volumes: Volumes,
   at: Field,
 ): void {
-  const mounts = container.volumeMounts ?? [];
+  // Of several mounts of one volume, the real server looks only at the last.
+  const mounts = new Map(container.volumeMounts?.map(({ name, mountPath }) => [name, mountPath]));
   const names = new Set<string>();
   const paths = new Set<string>();
   for (const [i, { name, devicePath }] of devices.entries()) {
@@ -75,8 +76,8 @@ export function checkDevices(
     if (paths.has(devicePath)) pathAt.invalid(devicePath, 'must be unique');
     if (devicePath.split('/').includes('..')) pathAt.invalid(devicePath, "can not contain backsteps ('..')");
     else paths.add(devicePath);
-    if (mounts.some((mount) => mount.name === name)) nameAt.invalid(name, 'must not already exist in volumeMounts');
-    if (mounts.some((mount) => mount.mountPath === devicePath)) {
+    if (mounts.has(name)) nameAt.invalid(name, 'must not already exist in volumeMounts');
+    if ([...mounts.values()].includes(devicePath)) {
       pathAt.invalid(devicePath, 'must not already exist as a path in volumeMounts');
     }
     if (name !== '') names.add(name);

@@ -30,7 +30,7 @@ function overlapsAmong(files: readonly File[], volume: string, kind: string): st
     for (let j = 0; j < i; j++) {
       const earlier = files[j] as File;
       if (!isWithin(file.path, earlier.path) && !isWithin(earlier.path, file.path)) continue;
-      warnings.push(`volume "${volume}" (${kind}): overlapping paths: ${show(earlier)} with ${show(file)}`);
+      warnings.push(`volume "${volume}" (${kind}): overlapping paths: ${show(file)} with ${show(earlier)}`);
     }
   }
   return warnings;

@@ -1,6 +1,6 @@
 // Checks on requests, limits and resource claims.
 import type { Field } from '../../../kube/field.ts';
-import { own } from '../../../kube/json.ts';
+import { equal, own } from '../../../kube/json.ts';
 import { dnsLabelProblems, qualifiedNameProblems } from '../../../kube/names.ts';
 import { containerTotals, isHugePages, isPodLevelResource, type ResourceList } from '../../../kube/pods.ts';
 import { formatQuantity, milliValue, quantityOf, quantityValue } from '../../../kube/quantity.ts';
@@ -34,6 +34,16 @@ const difference = (a: string, b: string): bigint => (a === b ? 0n : quantityOf(
 /** Such as `nvidia.com/gpu`. A quota must be able to name it with `requests.` in front. */
 function isExtended(name: string): boolean {
   return !isNative(name) && !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0;
+}
+
+/** Whether two containers ask for the same, however the amounts are written (`1Gi` or `1073741824`). */
+export function sameResources(a: ResourceRequirements, b: ResourceRequirements): boolean {
+  const sameAmounts = (left: ResourceList = {}, right: ResourceList = {}): boolean =>
+    Object.keys(left).length === Object.keys(right).length &&
+    Object.entries(left).every(
+      ([name, amount]) => Object.hasOwn(right, name) && difference(amount, right[name] ?? '') === 0n,
+    );
+  return sameAmounts(a.limits, b.limits) && sameAmounts(a.requests, b.requests) && equal(a.claims, b.claims);
 }
 
 /** Returns whether the name passed. */
@@ -162,19 +172,15 @@ export function checkPodLevelResources(resources: ResourceRequirements, spec: Po
   });
 }
 
-/** Warns of amounts such as `100m` of memory, where `100M` was probably meant. `path` leads to `resources`. */
+/** Warns of amounts such as `100m` of memory, where `100M` was probably meant. */
 export function fractionalByteWarnings(
-  resources: ResourceRequirements,
+  list: ResourceList | undefined,
   names: readonly string[],
   path: string,
 ): string[] {
-  return names.flatMap((name) =>
-    (['limits', 'requests'] as const).flatMap((side) => {
-      const amount = resources[side]?.[name];
-      if (milliValue(amount) % 1000 === 0) return [];
-      return `${path}.${side}[${name}]: fractional byte value "${amount}" is invalid, must be an integer`;
-    }),
-  );
+  return names
+    .filter((name) => milliValue(list?.[name]) % 1000 !== 0)
+    .map((name) => `${path}[${name}]: fractional byte value "${list?.[name]}" is invalid, must be an integer`);
 }
 
 /** `at` is the spec. */

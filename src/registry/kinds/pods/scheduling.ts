@@ -17,7 +17,7 @@ import type {
   TopologySpreadConstraint,
 } from '../../../kube/types.ts';
 import { checkLabelSelector, checkOneOf } from '../../validation/meta.ts';
-import { asInternal, checkEach, checkIfSet } from './checks.ts';
+import { checkEach, checkIfSet } from './checks.ts';
 
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
@@ -163,9 +163,6 @@ export function checkToleration(toleration: Toleration, at: Field): void {
     const problems = labelValueProblems(value);
     if (problems.length > 0) operatorAt.invalid(value, problems.join(';'));
   } else if (operator !== 'Exists') operatorAt.notSupported(operator, ['Equal', 'Exists']);
-  else if (value !== '') {
-    const shown = asInternal(toleration, { key: '', operator: '', value: '', effect: '', tolerationSeconds: null });
-    operatorAt.invalid(shown, "value must be empty when `operator` is 'Exists'");
-  }
+  else if (value !== '') operatorAt.invalid(value, "value must be empty when `operator` is 'Exists'");
   checkOneOf(effect, ['NoSchedule', 'PreferNoSchedule', 'NoExecute'], at.child('effect'));
 }

@@ -1,14 +1,14 @@
 // The subresources that change a running pod's spec: `ephemeralcontainers` and `resize`.
 import type { Field } from '../../../kube/field.ts';
 import { equal, omit, own, quote, withField } from '../../../kube/json.ts';
-import { isPodLevelResource, isSidecar, qosClass, type ResourceList } from '../../../kube/pods.ts';
-import { milliValue } from '../../../kube/quantity.ts';
-import type { Container, Pod, PodSpec } from '../../../kube/types.ts';
+import { isPodLevelResource, isSidecar, qosClass } from '../../../kube/pods.ts';
+import type { Container, Pod, PodSpec, ResourceRequirements } from '../../../kube/types.ts';
 import type { Endpoint } from '../../strategy.ts';
 import { MIRROR } from './annotations.ts';
 import { checkPod } from './create.ts';
 import { describeChanges } from './describe-changes.ts';
 import { dropDisabledPodFields } from './disabled.ts';
+import { sameResources } from './resources.ts';
 
 const RESIZABLE_LISTS = ['containers', 'initContainers'] as const;
 
@@ -81,31 +81,34 @@ function checkSameContainers(spec: PodSpec, old: PodSpec, at: Field): void {
   }
 }
 
-function sameAmounts(a: ResourceList = {}, b: ResourceList = {}): boolean {
-  return Object.keys({ ...a, ...b }).every(
-    (name) => name in a && name in b && milliValue(a[name]) === milliValue(b[name]),
-  );
-}
-
-function checkResizedContainer(
-  container: Container,
-  old: Container,
-  mayResize: boolean,
-  at: Field,
-  specAt: Field,
-): void {
-  const sides = ['requests', 'limits'] as const;
-  for (const side of mayResize ? sides : []) {
-    if (Object.keys(old.resources[side] ?? {}).some((name) => own(container.resources[side], name) === undefined)) {
+function checkNothingRemoved({ resources }: Container, old: Container, at: Field): void {
+  for (const side of ['requests', 'limits'] as const) {
+    if (Object.keys(old.resources[side] ?? {}).some((name) => own(resources[side], name) === undefined)) {
       at.child('resources').child(side).forbidden(`resource ${side} cannot be removed`);
     }
   }
-  const fixed = (list: ResourceList = {}): ResourceList => (mayResize ? omit(list, 'cpu', 'memory') : list);
-  const isKept = sides.every((side) => sameAmounts(fixed(container.resources[side]), fixed(old.resources[side])));
-  if (isKept && equal(container.resources.claims, old.resources.claims)) return;
-  specAt.forbidden(
-    mayResize ? 'only cpu and memory resources are mutable' : 'resources for non-sidecar init containers are immutable',
-  );
+}
+
+function isKeptExcept(resizable: readonly string[], container: Container, old: Container): boolean {
+  const rest = ({ resources: { limits = {}, requests = {}, claims } }: Container): ResourceRequirements => ({
+    limits: omit(limits, ...resizable),
+    requests: omit(requests, ...resizable),
+    claims,
+  });
+  return sameResources(rest(container), rest(old)) && equal(container.resizePolicy, old.resizePolicy);
+}
+
+function checkResizedContainers(spec: PodSpec, old: PodSpec, list: (typeof RESIZABLE_LISTS)[number], at: Field): void {
+  for (const [i, container] of spec[list]?.entries() ?? []) {
+    const before = old[list]?.[i] ?? container;
+    if (list === 'initContainers' && !isSidecar(container)) {
+      if (!isKeptExcept([], container, before)) at.forbidden('resources for non-sidecar init containers are immutable');
+      continue;
+    }
+    checkNothingRemoved(container, before, at.child(list).index(i));
+    if (isKeptExcept(['cpu', 'memory'], container, before)) continue;
+    at.forbidden(`only cpu and memory resources${list === 'containers' ? '' : ' for sidecar containers'} are mutable`);
+  }
 }
 
 function checkResize(pod: Pod, old: Pod, root: Field): void {
@@ -120,12 +123,7 @@ function checkResize(pod: Pod, old: Pod, root: Field): void {
   const errorsBefore = root.errors.length;
   checkSameContainers(pod.spec, old.spec, at);
   if (root.errors.length > errorsBefore) return;
-  for (const list of RESIZABLE_LISTS) {
-    for (const [i, container] of pod.spec[list]?.entries() ?? []) {
-      const mayResize = list === 'containers' || isSidecar(container);
-      checkResizedContainer(container, old.spec[list]?.[i] ?? container, mayResize, at.child(list).index(i), at);
-    }
-  }
+  for (const list of RESIZABLE_LISTS) checkResizedContainers(pod.spec, old.spec, list, at);
 }
 
 export const resizeEndpoint: Endpoint<Pod> = {

@@ -67,9 +67,12 @@ function checkClaimStatuses({ spec, status }: Pod, at: Field): void {
 function checkAddresses(addresses: readonly PodIP[], at: Field): void {
   const families = new Set(addresses.map(({ ip }, i) => checkLegacyIp(ip, at.index(i))?.family));
   if (addresses.length === 1) return;
-  const malformed = addresses.find(({ ip }) => !parseIp(ip));
-  if (malformed) at.report('InternalError', NO_VALUE, `failed to check for dual stack with error:invalid IP: <nil>`);
-  if (malformed || addresses.length > 2 || families.size < 2) {
+  const malformed = addresses.findIndex(({ ip }) => !parseIp(ip));
+  if (malformed >= 0) {
+    const cause = `invalid IP[${malformed}]: ${addresses[malformed]?.ip}`;
+    at.report('InternalError', NO_VALUE, `failed to check for dual stack with error:${cause}`);
+  }
+  if (malformed >= 0 || addresses.length > 2 || families.size < 2) {
     at.invalid(
       addresses.map(({ ip }) => ({ IP: ip })),
       'may specify no more than one IP for each IP family',

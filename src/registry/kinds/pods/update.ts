@@ -15,6 +15,7 @@ import { asInternal, checkEach, checkPresent } from './checks.ts';
 import { checkImageSpacing } from './containers.ts';
 import { checkPod } from './create.ts';
 import { describeChanges } from './describe-changes.ts';
+import { sameResources } from './resources.ts';
 import { checkToleration, REQUIRED } from './scheduling.ts';
 import { MAX_DEADLINE_SECONDS } from './spec.ts';
 
@@ -119,8 +120,19 @@ function checkNarrowing(spec: PodSpec, old: PodSpec, at: Field): PodSpec {
   };
 }
 
-function withImagesOf(containers: readonly Container[], old: readonly Container[] | undefined): readonly Container[] {
-  return containers.map((container, i) => withField(container, 'image', old?.[i]?.image));
+/** Undoes a new image, and any new spelling of the same amounts. */
+function withAllowedChangesUndone(
+  containers: readonly Container[],
+  old: readonly Container[] = [],
+): readonly Container[] {
+  return containers.map((container, i) => {
+    const { image, resources } = old[i] ?? container;
+    return {
+      ...container,
+      image,
+      resources: sameResources(container.resources, resources) ? resources : container.resources,
+    };
+  });
 }
 
 function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field): void {
@@ -130,8 +142,8 @@ function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field): void {
   checkNoNewGates(spec, old, at);
   const remainder: PodSpec = {
     ...(old.schedulingGates ? checkNarrowing(spec, old, at) : spec),
-    containers: withImagesOf(spec.containers, old.containers),
-    initContainers: spec.initContainers && withImagesOf(spec.initContainers, old.initContainers),
+    containers: withAllowedChangesUndone(spec.containers, old.containers),
+    initContainers: spec.initContainers && withAllowedChangesUndone(spec.initContainers, old.initContainers),
     activeDeadlineSeconds: old.activeDeadlineSeconds,
     tolerations: old.tolerations,
     schedulingGates: old.schedulingGates,

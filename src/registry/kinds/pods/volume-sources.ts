@@ -101,7 +101,7 @@ function checkSecretRef({ secretRef }: Pick<Source<'cinder'>, 'secretRef'>, at: 
 }
 
 export function checkCsiDriverName(name: string, at: Field): void {
-  if (name === '') return at.required();
+  if (name === '') at.required();
   if (isLongerThan(name, 63)) at.tooLong(63);
   at.invalidIf(name, dnsSubdomainProblems(name.toLowerCase()));
 }

@@ -88,6 +88,8 @@ const SOURCE_ORDER: readonly (keyof Volume)[] = [
   'ephemeral',
 ];
 
+const MISSPELT_SOURCES: { readonly [K in keyof Volume]?: string } = { cephfs: 'cephFS', downwardAPI: 'downwarAPI' };
+
 function checkSource<K extends keyof Volume>(volume: Volume, type: K, at: Field): void {
   const source = volume[type];
   if (source) SOURCE_CHECKS[type]?.(source, at.child(type === 'gcePersistentDisk' ? 'persistentDisk' : type));
@@ -108,7 +110,7 @@ function checkSources(volume: Volume, podName: string | undefined, at: Field): v
     );
   }
   for (const other of others)
-    at.child(other === 'cephfs' ? 'cephFS' : other).forbidden('may not specify more than 1 volume type');
+    at.child(MISSPELT_SOURCES[other] ?? other).forbidden('may not specify more than 1 volume type');
   if (iscsi?.initiatorName !== undefined && `${name}:${iscsi.targetPortal}`.length > 64) {
     const rule =
       'Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters if iscsi.initiatorName is specified.';

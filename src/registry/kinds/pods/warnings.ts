@@ -27,6 +27,7 @@ export const DEPRECATED_NODE_LABELS: Readonly<Record<string, string>> = {
 const USE_SYSCTLS = 'non-functional in v1.11+; use the "sysctls" field instead';
 const USE_SECCOMP = 'non-functional in v1.27+; use the "seccompProfile" field instead';
 export const USE_APPARMOR = 'deprecated since v1.30; use the "appArmorProfile" field instead';
+const BYTE_RESOURCES = ['memory', 'ephemeral-storage'];
 const NO_SELECTOR = 'a null labelSelector results in matching no pod';
 
 const DEPRECATED_ANNOTATIONS: Readonly<Record<string, string>> = {
@@ -40,7 +41,7 @@ const removedIn = (deprecated: number, removed: number): string =>
 
 export const DEPRECATED_VOLUMES: Readonly<Record<string, string>> = {
   photonPersistentDisk: removedIn(11, 16),
-  gitRepo: 'deprecated in v1.11',
+  gitRepo: 'deprecated in v1.11, and disabled by default in v1.33+',
   scaleIO: removedIn(16, 22),
   flocker: removedIn(22, 25),
   storageos: removedIn(22, 25),
@@ -181,9 +182,12 @@ function* valueWarnings(spec: PodSpec, path: string): Iterable<string> {
     if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${i}].ephemeral.volumeClaimTemplate.spec`);
     yield* overlappingPaths(volume);
   }
+  yield* fractionalByteWarnings(spec.overhead, BYTE_RESOURCES, `${path}.overhead`);
   for (const list of ['initContainers', 'containers'] as const) {
     for (const [i, { resources }] of spec[list]?.entries() ?? []) {
-      yield* fractionalByteWarnings(resources, ['memory', 'ephemeral-storage'], `${path}.${list}[${i}].resources`);
+      for (const side of ['limits', 'requests'] as const) {
+        yield* fractionalByteWarnings(resources[side], BYTE_RESOURCES, `${path}.${list}[${i}].resources.${side}`);
+      }
     }
   }
   for (const [i, ip] of spec.dnsConfig?.nameservers?.entries() ?? [])
