@@ -23,6 +23,7 @@ function bodyKind({ catalog }: Services, apiVersion: string, kind: string, subre
   const empty = normalise<JsonObject>(shape, { apiVersion, kind });
   return {
     kind: { apiVersion, kind },
+    formerApiVersion: kind === 'Eviction' ? 'policy/v1beta1' : undefined,
     decode: (body, _, unknownFields) => normalise<KubeObject>(shape, body, { unknownFields }),
     fields: new FieldManager({ shape, apiVersion, kind, subresource, ignores: [], empty }),
   };

@@ -14,6 +14,8 @@ import { MAX_MANAGER_LENGTH } from '../validation/options.ts';
 export interface Decoder {
   readonly kind: Pick<Kind, 'apiVersion' | 'kind'>;
   readonly custom?: boolean;
+  /** An older version with the same fields, which clients may still send. */
+  readonly formerApiVersion?: string;
   decode(body: unknown, old?: KubeObject, unknownFields?: string[]): KubeObject;
 }
 
@@ -33,12 +35,18 @@ function cannotHandle(sent: { apiVersion: string; kind: string }, wanted: string
 }
 
 /** A built-in kind may leave out its `apiVersion` and `kind`, which the URL implies. */
-function typed({ services }: RegistryRequest, { kind: wanted, custom }: Decoder, body: unknown): unknown {
+function typed(
+  { services }: RegistryRequest,
+  { kind: wanted, custom, formerApiVersion }: Decoder,
+  body: unknown,
+): unknown {
   if (!isObject(body)) {
     const cause = `couldn't get version/kind; json parse error: the body is not a JSON object`;
     throw badRequest(`the object provided is unrecognized (must be of type ${wanted.kind}): ${cause}`);
   }
   if (body.apiVersion === wanted.apiVersion && body.kind === wanted.kind) return body;
+  if (formerApiVersion && body.apiVersion === formerApiVersion && body.kind === wanted.kind)
+    return { ...body, apiVersion: wanted.apiVersion };
   const apiVersion = typeof body.apiVersion === 'string' && body.apiVersion ? body.apiVersion : wanted.apiVersion;
   const kind = typeof body.kind === 'string' && body.kind ? body.kind : wanted.kind;
   if (custom && !body.kind) {
