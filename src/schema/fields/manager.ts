@@ -1,6 +1,7 @@
 // Server-side apply, and the record of who owns which field that every write keeps for it.
 import { badRequest } from '../../kube/errors.ts';
 import { equal, type JsonObject, valueAt } from '../../kube/json.ts';
+import { splitApiVersion } from '../../kube/kind.ts';
 import type { Shape } from '../shape.ts';
 import { Comparer, type Comparison } from './compare.ts';
 import { claimedFields, describeMisfits } from './config.ts';
@@ -71,7 +72,8 @@ export class FieldManager {
     const entries = this.#options.subresource === '' ? entriesSent(next, stored) : stored;
     // An object that has no record gets one only when it is first applied.
     if (live !== undefined && entries.length === 0) return withEntries(next, entries);
-    return withEntries(next, this.#recordUpdate(entries, live, next, manager, now));
+    const known = entries === stored ? stored : entries.filter((entry) => this.#isOfThisKind(entry, stored));
+    return withEntries(next, this.#recordUpdate(known, live, next, manager, now));
   }
 
   /** The object that results from applying `config`. It is yet to be normalised and defaulted. */
@@ -99,6 +101,12 @@ export class FieldManager {
     if (fields !== undefined) result = withEntry(result, makeEntry(owner, this.#pool.share(fields), time));
     const object = withEntries(merged, equal(result, stored) ? stored : result);
     return manager === 'kubectl' ? withLastApplied(object, config) : object;
+  }
+
+  /** A client may send entries copied from an object in another group, whose paths mean nothing here. */
+  #isOfThisKind({ apiVersion }: Entry, stored: readonly Entry[]): boolean {
+    const sameGroup = splitApiVersion(apiVersion).group === splitApiVersion(this.#options.apiVersion).group;
+    return sameGroup || stored.some((entry) => entry.apiVersion === apiVersion);
   }
 
   #recordUpdate(

@@ -70,7 +70,7 @@ export const cronJobs = defineKind(CronJob, {
   prepareForUpdate: (cronJob) => editJobSpec(cronJob, withoutDisabledFields),
   validate({ metadata: { name }, spec }, at) {
     checkSpec(spec, at.child('spec'));
-    if (name.length > MAX_NAME_LENGTH) {
+    if (name && name.length > MAX_NAME_LENGTH) {
       at.child('metadata').child('name').invalid(name, `must be no more than ${MAX_NAME_LENGTH} characters`);
     }
   },

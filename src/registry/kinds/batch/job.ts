@@ -4,7 +4,7 @@ import { equal, isEmpty, omit, withDefaults, withField, withSortedKeys, withValu
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { type Labels, matches, selectorOf } from '../../../kube/selectors.ts';
 import { humanDuration } from '../../../kube/time.ts';
-import { Job, type JobSpec, type PodTemplateSpec } from '../../../kube/types.ts';
+import { Job, type JobSpec, type ObjectMeta, type PodTemplateSpec } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind } from '../../strategy.ts';
 import { checkImmutable } from '../../validation/meta.ts';
@@ -38,14 +38,14 @@ function defaultJob(job: Job, old: Job | undefined): Job {
   return withField(labelled, 'spec', withNestedDefaults(spec, old?.spec));
 }
 
-function generatedLabels({ metadata: { name, uid } }: Job): Labels {
+function generatedLabels({ name = '', uid = '' }: ObjectMeta): Labels {
   return { 'controller-uid': uid, 'job-name': name, [UID_LABEL]: uid, 'batch.kubernetes.io/job-name': name };
 }
 
 function withGeneratedSelector(job: Job): Job {
   const { metadata, spec } = job;
   const given = spec.template.metadata.labels;
-  const labels = withSortedKeys({ ...generatedLabels(job), ...given });
+  const labels = withSortedKeys({ ...generatedLabels(job.metadata), ...given });
   const selector = {
     ...spec.selector,
     matchLabels: withSortedKeys({ [UID_LABEL]: metadata.uid, ...spec.selector?.matchLabels }),
@@ -61,7 +61,7 @@ function withGeneratedSelector(job: Job): Job {
 function checkGeneratedSelector(job: Job, at: Field): void {
   const { selector, template } = job.spec;
   const { labels } = template.metadata;
-  const expected = generatedLabels(job);
+  const expected = generatedLabels(job.metadata);
   for (const [key, value] of Object.entries(expected)) {
     const here = at.child('template').child('metadata').child('labels').index(key);
     if (labels?.[key] === undefined) here.required(`must be '${value}'`);
