@@ -2,7 +2,6 @@
 
 import { isIP } from 'node:net';
 import { parseCidr, parseIp } from '../kube/ip.ts';
-import { dnsLabelProblems, dnsSubdomainProblems } from '../kube/names.ts';
 import { parseDuration } from '../kube/time.ts';
 import { parseRequestUri } from './request-uri.ts';
 
@@ -34,10 +33,10 @@ function isDuration(text: string): boolean {
 
 function isHostname(text: string): boolean {
   const labels = text.split('.');
+  // A name without dots may have a dash only as its second character.
+  if (labels.length === 1) return text.length <= 63 && /^[\d\p{S}\p{L}]-?[\d\p{S}\p{L}]*$/u.test(text);
   const isLabel = matching(/^[\d\p{S}\p{L}]([\d\p{S}\p{L}-]{0,61}[\d\p{S}\p{L}])?$/u);
-  return (
-    text.length <= 255 && labels.every(isLabel) && (labels.length === 1 || /^\p{L}{2,63}$/u.test(labels.at(-1) ?? ''))
-  );
+  return text.length <= 255 && labels.every(isLabel) && /^\p{L}{2,63}$/u.test(labels.at(-1) ?? '');
 }
 
 function isEmail(text: string): boolean {
@@ -94,8 +93,6 @@ const FORMATS: ReadonlyMap<string, Test> = new Map(
     date: isDate,
     duration: isDuration,
     datetime: isDateTime,
-    k8sshortname: (text) => dnsLabelProblems(text).length === 0,
-    k8slongname: (text) => dnsSubdomainProblems(text).length === 0,
   } satisfies Record<string, Test>),
 );
 

@@ -91,7 +91,7 @@ export function customStrategy(
     warnings: finalizerWarnings,
     fields: Object.fromEntries((version.selectableFields ?? []).map(({ jsonPath }) => selectableField(jsonPath))),
     columns: customColumns(version.additionalPrinterColumns),
-    endpoints: { status: { ignores: [['metadata'], ['spec']], prepare: onlyStatusChanged, validate: validateStatus } },
+    endpoints: { status: { prepare: onlyStatusChanged, validate: validateStatus } },
     scale: scale && scaleEndpoint(scale),
     conversion: customConversion(definition, version.name, services),
   };

@@ -55,7 +55,7 @@ export interface MapLiteral {
 export interface Loop {
   readonly kind: 'loop';
   readonly at: number;
-  readonly result: 'all' | 'exists' | 'existsOne' | 'list' | 'map' | 'entries' | 'sorted';
+  readonly result: 'all' | 'exists' | 'existsOne' | 'list' | 'map' | 'entries';
   readonly range: Expr;
   readonly variables: readonly string[];
   readonly filter?: Expr;

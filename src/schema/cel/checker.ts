@@ -2,7 +2,7 @@ import { own } from '../../kube/json.ts';
 import { type Call, dottedName, type Expr, type Item, type Let, type Loop, type Select } from './ast.ts';
 import { CompileError, type Issue } from './errors.ts';
 import type { Functions, Overload } from './functions.ts';
-import { checkLiteralArgument } from './literals.ts';
+import { checkLiteralArguments } from './literals.ts';
 import {
   BOOL,
   type CelType,
@@ -199,7 +199,7 @@ class Checker implements Checked {
       return this.#report(expr, `found no matching overload for '${name}' applied to '${applied}'`);
     }
     this.calls.set(expr, { overloads, args });
-    this.literalIssues.push(...checkLiteralArgument(name, args));
+    this.literalIssues.push(...checkLiteralArguments(name, args, (arg) => this.typeOf(arg)));
     return result;
   }
 
@@ -221,9 +221,6 @@ class Checker implements Checked {
         return mapOf(key, this.#check(expr.body, scope));
       case 'entries':
         return this.#expect(expr.body, mapOf(DYN, DYN), scope);
-      case 'sorted':
-        this.#check(expr.body, scope);
-        return range;
       case 'existsOne':
         this.#condition(expr, expr.body, scope);
         return BOOL;

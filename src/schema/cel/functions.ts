@@ -10,8 +10,6 @@ export type BySize = (first: number, second: number, third: number) => number;
 export interface Pricing {
   /** One unit if left out. */
   readonly cost?: BySize;
-  /** The cost that is foreseen, where it is not the one that is charged. */
-  readonly estimate?: BySize;
   /** The greatest size of the result, where the real server can estimate one. */
   readonly size?: BySize;
 }

@@ -109,7 +109,7 @@ export function compile(source: string, { variables, library, bind }: Environmen
   return {
     type: checked.typeOf(checked.root),
     uses: (variable) => used.has(variable),
-    estimateCost: () => estimateCost(checked),
+    estimateCost: () => estimateCost(checked, variables.self),
     evaluate(bindings, costLimit = COST_LIMIT) {
       const frame = new Frame(bindings, costLimit);
       try {

@@ -1,7 +1,7 @@
 import type { Loop } from './ast.ts';
 import { EvaluationError, fail } from './errors.ts';
 import { type Evaluate, type Frame, LIST_COST, MAP_COST } from './frame.ts';
-import { BuiltMap, CelMap, compare, isList, type Value } from './values.ts';
+import { BuiltMap, CelMap, isList, type Value } from './values.ts';
 
 /** What the real macros spend on their accumulators: once, and for each item that passes the filter. */
 export const LOOP_COSTS: Readonly<Record<Loop['result'], { readonly once: number; readonly each: number }>> = {
@@ -9,7 +9,6 @@ export const LOOP_COSTS: Readonly<Record<Loop['result'], { readonly once: number
   exists: { once: 1, each: 4 },
   existsOne: { once: 2, each: 2 },
   list: { once: LIST_COST + 1, each: LIST_COST + 2 },
-  sorted: { once: LIST_COST + 1, each: LIST_COST + 2 },
   map: { once: MAP_COST + 1, each: 3 },
   entries: { once: MAP_COST + 1, each: 2 },
 };
@@ -83,11 +82,6 @@ export function planLoop({ result, variables }: Loop, { slot, range, filter, bod
         return new BuiltMap(rows.map((row) => [row[0], compute(row)]));
       case 'entries':
         return collectEntries(rows.map(compute));
-      case 'sorted':
-        return rows
-          .map((row) => ({ item: row[0], key: compute(row) }))
-          .sort((a, b) => compare(a.key, b.key))
-          .map(({ item }) => item);
     }
   };
 }

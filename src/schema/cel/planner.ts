@@ -123,7 +123,7 @@ function planCall(checked: Checked, call: Call, scope: Scope): Evaluate {
         return value === undefined ? second(frame) : call.name === 'or' ? preferred : value;
       };
     default:
-      return dispatch(overloads, args);
+      return dispatch(call.name, overloads, args);
   }
 }
 
@@ -133,7 +133,7 @@ function acceptor(param: CelType): (value: Value) => boolean {
   return (value) => typeNameOf(value) === param.name;
 }
 
-function dispatch(overloads: readonly Overload[], args: readonly Evaluate[]): Evaluate {
+function dispatch(name: string, overloads: readonly Overload[], args: readonly Evaluate[]): Evaluate {
   const choices = overloads.map((overload) => ({
     accepts: overload.params.map(acceptor),
     cost: overload.cost,
@@ -142,7 +142,7 @@ function dispatch(overloads: readonly Overload[], args: readonly Evaluate[]): Ev
   return (frame) => {
     const values = args.map((arg) => arg(frame));
     const choice = choices.find(({ accepts }) => accepts.every((accept, index) => accept(values[index] ?? null)));
-    if (!choice) return fail('no such overload');
+    if (!choice) return fail(/^[a-z]/.test(name) ? `no such overload: ${name}` : 'no such overload');
     const [first = null, second = null, third = null] = values;
     frame.charge(choice.cost ? choice.cost(sizeOf(first), sizeOf(second), sizeOf(third)) : 1);
     return frame.made(choice.run(...values));

@@ -6,7 +6,7 @@ import type { ValidationRule } from '../../kube/types.ts';
 import { fromJson, optional, optionalOf, type Outcome, type Program, tryCompile } from '../cel/index.ts';
 import { resolveFieldPath } from './field-path.ts';
 import { MAX_REQUEST_BYTES, type RuleType, ruleTypeOf } from './rule-types.ts';
-import { hasRules, keepsUnknown, pathsTo, type Schema } from './schema.ts';
+import { asResource, hasRules, keepsUnknown, pathsTo, type Schema } from './schema.ts';
 import { type Place, walk } from './walk.ts';
 
 /** What all the rules of one object may cost together. */
@@ -126,15 +126,17 @@ function applyRule(
 
 /** All the rules in a schema. Each node's are compiled when a value first reaches it. */
 export class Rules {
+  readonly #root: Schema;
   readonly #wanted: ReadonlySet<Schema>;
   readonly #compiled = new Map<Schema, CompiledRules | string>();
 
   constructor(root: Schema) {
+    this.#root = root;
     this.#wanted = pathsTo(root, hasRules);
   }
 
   at(schema: Schema): CompiledRules | string {
-    const compiled = this.#compiled.get(schema) ?? compileRules(schema);
+    const compiled = this.#compiled.get(schema) ?? compileRules(schema === this.#root ? asResource(schema) : schema);
     this.#compiled.set(schema, compiled);
     return compiled;
   }

@@ -1,6 +1,6 @@
 // Checks a value against the OpenAPI keywords of its schema, in the real server's words and order.
 
-import { type Field, type FieldErrorReason } from '../../kube/field.ts';
+import { type Field, type FieldErrorReason, Verbatim } from '../../kube/field.ts';
 import { equal, isObject, type JsonObject, own, quote } from '../../kube/json.ts';
 import { formatFloat } from '../float.ts';
 import { formatTest } from '../string-formats.ts';
@@ -20,20 +20,9 @@ function jsonTypeOf(value: unknown): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 }
 
-const NUMBER_FORMATS: Readonly<Record<string, readonly string[]>> = {
-  integer: ['int32', 'int64'],
-  number: ['float', 'double'],
-};
-
-/** The real server forgets a format that it does not know for the type. */
-function formatOf({ type = 'string', format = '' }: Schema): string {
-  return (type === 'string' ? formatTest(format) : own(NUMBER_FORMATS, type)?.includes(format)) ? format : '';
-}
-
-export const isKnownFormat = (schema: Schema): boolean => formatOf(schema) !== '';
-
-const showNumber = (value: number, integral: boolean): string =>
-  integral ? String(Math.trunc(value)) : formatFloat(value);
+/** The real server forgets every format but those that it knows for strings. */
+const hasFormat = ({ type = 'string', format = '' }: Schema): boolean =>
+  type === 'string' && formatTest(format) !== undefined;
 
 function isMultiple(value: number, factor: number): boolean {
   const ratio = factor < 1 ? (1 / factor) * value : value / factor;
@@ -86,10 +75,10 @@ class ValueChecker {
     if (found === schema.type || (value === null && schema.nullable)) return;
     const wanted = isIntOrString(schema) ? ['integer', 'string'] : schema.type ? [schema.type] : [];
     if (wanted.length === 0 || wanted.includes(found) || (found === 'integer' && schema.type === 'number')) return;
-    const format = value === null ? '' : formatOf(schema);
-    if (format && found !== 'string' && found !== 'array') {
-      this.#wrongType(path, format, { integer: 'int64', number: 'float64' }[found] ?? '');
-    } else if (!format || schema.type !== 'string') this.#wrongType(path, wanted.join(), found);
+    // A format lets a list through, as if it were a string.
+    const format = value !== null && hasFormat(schema) ? schema.format : undefined;
+    if (!format) this.#wrongType(path, wanted.join(), found);
+    else if (found !== 'array') this.#wrongType(path, format, { integer: 'int64', number: 'float64' }[found] ?? '');
   }
 
   #alternatives(value: unknown, { anyOf, oneOf, allOf, not }: Schema, path: string): void {
@@ -131,35 +120,29 @@ class ValueChecker {
     if (length > maxLength) this.#fault(path, (at) => at.tooLong(maxLength));
     else if (length < minLength) this.#invalid(path, value, `should be at least ${minLength} chars long`);
     else if (pattern && !this.#matches(pattern, value)) this.#invalid(path, value, `should match '${pattern}'`);
-    if (format && formatOf(schema) && formatTest(format)?.(value) === false) this.#wrongType(path, format, value);
+    if (format && hasFormat(schema) && formatTest(format)?.(value) === false) this.#wrongType(path, format, value);
   }
 
   #number(value: number, schema: Schema, path: string): void {
-    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
-    const integral = jsonTypeOf(value) === 'integer';
-    const format = formatOf(schema);
-    if (schema.type === 'integer' && (!integral || (format === 'int32' && (value | 0) !== value))) {
-      this.#unplaced(
-        `Checked value must be of type integer ${format ? `with format ${format}` : '(default format)'} in ${path}`,
-      );
-    }
-    const compare = (bound: number, relation: string, exclusive = false): void =>
-      this.#invalid(
-        path,
-        value,
-        `should be ${relation}${exclusive ? '' : ' or equal to'} ${showNumber(bound, integral && Number.isInteger(bound))}`,
-      );
-    if (multipleOf !== undefined && multipleOf <= 0) {
+    const { minimum, maximum, multipleOf } = schema;
+    if (minimum === undefined && maximum === undefined && multipleOf === undefined) return;
+    // A whole number is compared in integers, so the real server cuts the fractions off the limits.
+    const isWhole = jsonTypeOf(value) === 'integer';
+    const [limit, show] = isWhole ? [Math.trunc, String] : [Number, formatFloat];
+    const refuse = (problem: string): void => this.#invalid(path, new Verbatim(show(value)), `should be ${problem}`);
+    const checkBound = (bound: number, sign: number, relation: string, exclusive = false): void => {
+      if (Math.sign(value - bound) === sign || (value === bound && !exclusive)) return;
+      refuse(`${relation} ${exclusive ? '' : 'or equal to '}${show(bound)}`);
+    };
+    const factor = limit(multipleOf ?? Number.NaN);
+    if (factor <= 0)
       this.#fault(path, (at) =>
-        at.invalid(multipleOf, `factor MultipleOf declared for ${path} must be positive: ${multipleOf}`),
+        at.invalid(factor, `factor MultipleOf declared for ${path} must be positive: ${factor}`),
       );
-    } else if (multipleOf !== undefined && !isMultiple(value, multipleOf)) {
-      this.#invalid(path, value, `should be a multiple of ${formatFloat(multipleOf)}`);
-    }
-    if (minimum !== undefined && (exclusiveMinimum ? value <= minimum : value < minimum))
-      compare(minimum, 'greater than', exclusiveMinimum);
-    if (maximum !== undefined && (exclusiveMaximum ? value >= maximum : value > maximum))
-      compare(maximum, 'less than', exclusiveMaximum);
+    else if (factor > 0 && !(isWhole ? value % factor === 0 : isMultiple(value, factor)))
+      refuse(`a multiple of ${show(factor)}`);
+    if (minimum !== undefined) checkBound(limit(minimum), 1, 'greater than', schema.exclusiveMinimum);
+    if (maximum !== undefined) checkBound(limit(maximum), -1, 'less than', schema.exclusiveMaximum);
   }
 
   #count(path: string, count: number, unit: string, least = 0, most = Infinity): void {

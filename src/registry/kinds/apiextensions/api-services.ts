@@ -22,10 +22,10 @@ function checkBackend({ service, caBundle, insecureSkipTLSVerify }: APIServiceSp
     if (caBundle)
       at.child('caBundle').invalid(
         `${Buffer.byteLength(caBundle, 'base64')} bytes`,
-        'local APIs may not have a caBundle',
+        'local APIServices may not have a caBundle',
       );
     if (insecureSkipTLSVerify)
-      at.child('insecureSkipTLSVerify').invalid(true, 'local APIs may not have insecureSkipTLSVerify');
+      at.child('insecureSkipTLSVerify').invalid(true, 'local APIServices may not have insecureSkipTLSVerify');
     return;
   }
   for (const field of ['namespace', 'name'] as const) if (!service[field]) at.child('service').child(field).required();

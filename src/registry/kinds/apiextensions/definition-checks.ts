@@ -19,6 +19,7 @@ import {
   checkDeprecationWarning,
   checkScale,
   checkSelectableFields,
+  internalForm,
   type Parts,
   splitParts,
 } from './version-checks.ts';
@@ -106,10 +107,10 @@ async function checkSpec(definition: Definition, old: Definition | undefined, at
     checkDeprecationWarning(version, versionsAt.index(index).child('deprecationWarning'));
     await checkParts(own(version), versionsAt.index(index), version.subresources?.status !== undefined);
   }
+  const shown = versions.map((version) => internalForm(version, own(version)));
   if (new Set(versions.map(({ name }) => name)).size < versions.length)
-    versionsAt.invalid(versions, 'must contain unique version names');
-  if (versions.filter(({ storage }) => storage).length !== 1)
-    versionsAt.invalid(definition.spec.versions, ONE_STORAGE_VERSION);
+    versionsAt.invalid(shown, 'must contain unique version names');
+  if (versions.filter(({ storage }) => storage).length !== 1) versionsAt.invalid(shown, ONE_STORAGE_VERSION);
   if (versions[0]?.name) checkLabel(versions[0].name, at.child('version'));
 
   for (const field of ['plural', 'singular', 'kind', 'listKind'] as const)
@@ -132,7 +133,7 @@ function checkFixedFields({ spec }: Definition, old: Definition, at: Field): voi
   checkImmutable(spec.names.plural, old.spec.names.plural, at.child('names').child('plural'));
 }
 
-export function checkStoredVersions(definition: Definition, at: Field): void {
+function checkStoredVersions(definition: Definition, at: Field): void {
   const stored = definition.status.storedVersions;
   if (!stored?.length) return at.invalid(stored, 'must have at least one stored version');
   const versions = versionsOf(definition);

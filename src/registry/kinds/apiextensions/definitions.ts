@@ -3,11 +3,11 @@ import { quote, withDefaults, withField, withValueAt } from '../../../kube/json.
 import { timestamp } from '../../../kube/time.ts';
 import { CustomResourceDefinition } from '../../../kube/types.ts';
 import { type Schema, subschemasOf } from '../../../schema/custom/schema.ts';
-import { isKnownFormat } from '../../../schema/custom/values.ts';
+import { formatTest } from '../../../schema/string-formats.ts';
 import { createdAtColumn, nameColumn } from '../../columns.ts';
-import { CLEANUP_FINALIZER, onlyStatusChanged, storageVersionOf, versionsOf } from '../../custom/definition.ts';
+import { CLEANUP_FINALIZER, storageVersionOf, versionsOf } from '../../custom/definition.ts';
 import { defineKind } from '../../strategy.ts';
-import { checkDefinition, checkNames, checkStoredVersions } from './definition-checks.ts';
+import { checkDefinition, checkNames } from './definition-checks.ts';
 
 type Definition = CustomResourceDefinition;
 
@@ -36,7 +36,7 @@ function setDefaults(definition: Definition): Definition {
 
 function unknownFormatsIn(schema: Schema): string[] {
   const below = subschemasOf(schema).flatMap(unknownFormatsIn);
-  return schema.format && !isKnownFormat(schema) ? [schema.format, ...below] : below;
+  return schema.type === 'string' && schema.format && !formatTest(schema.format) ? [schema.format, ...below] : below;
 }
 
 const unknownFormatsOf = (definition: Definition): string[] =>
@@ -72,11 +72,8 @@ export const definitions = defineKind(CustomResourceDefinition, {
   endpoints: {
     status: {
       ignores: [['metadata'], ['spec']],
-      prepare: onlyStatusChanged,
-      validate(definition, _, at) {
-        checkNames(definition.status.acceptedNames, at.child('status').child('acceptedNames'));
-        checkStoredVersions(definition, at.child('status').child('storedVersions'));
-      },
+      validate: ({ status }: Definition, _, at) =>
+        checkNames(status.acceptedNames, at.child('status').child('acceptedNames')),
     },
   },
 });

@@ -62,6 +62,7 @@ function checkDefault(schema: Schema, at: Field, validator: Validator, inMetadat
 }
 
 function checkDefaults(schema: Schema, at: Field, validator: Validator, isRoot: boolean, inMetadata = false): void {
+  if (isRoot) checkEmbedded({ value: schema.default, old: undefined, schema, at: at.child('default') });
   if (schema.default != null) checkDefault(schema, at.child('default'), validator, inMetadata);
   const items = itemsOf(schema);
   if (items) checkDefaults(items, at.child('items'), validator, false, inMetadata);

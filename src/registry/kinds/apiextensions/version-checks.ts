@@ -98,3 +98,18 @@ export function splitParts(versions: readonly Version[]): { common: Parts; own: 
       ),
   };
 }
+
+/** A version as the real server's messages print it. */
+export function internalForm({ name, served, storage, deprecated, deprecationWarning }: Version, own: Parts): object {
+  return {
+    Name: name,
+    Served: served,
+    Storage: storage,
+    Deprecated: deprecated ?? false,
+    DeprecationWarning: deprecationWarning ?? null,
+    Schema: own.schema ?? null,
+    Subresources: own.subresources ?? null,
+    AdditionalPrinterColumns: own.additionalPrinterColumns ?? null,
+    SelectableFields: own.selectableFields ?? null,
+  };
+}

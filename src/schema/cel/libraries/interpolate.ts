@@ -38,31 +38,44 @@ function showNested(value: Value): string {
   }
 }
 
-const RADIXES: Readonly<Record<string, number>> = { d: 10, b: 2, o: 8, x: 16 };
+export const CLAUSE = /%(?:\.(\d{1,2}))?([^]?)/g;
+
+/** By verb: the types that it takes, and what is said of any other. */
+const VERBS: Readonly<Record<string, readonly [types: RegExp, refusal: string]>> = {
+  s: [/./, ''],
+  d: [/^u?int$/, 'decimal clause can only be used on integers'],
+  f: [/^double$/, 'fixed-point clause can only be used on doubles'],
+  e: [/^double$/, 'scientific clause can only be used on doubles'],
+  b: [/^(u?int|bool)$/, 'only integers and bools can be formatted as binary'],
+  o: [/^u?int$/, 'octal clause can only be used on integers'],
+  x: [/^(u?int|string|bytes)$/, 'only integers, byte buffers, and strings can be formatted as hex'],
+};
+
+export function clauseProblem(verb: string, type: string): string | undefined {
+  const [types, refusal] = VERBS[verb === 'X' ? 'x' : verb] ?? [];
+  if (!types) return `could not parse formatting clause: unrecognized formatting clause "${verb}"`;
+  return types.test(type) ? undefined : `error during formatting: ${refusal}, was given ${type}`;
+}
 
 function formatClause(verb: string, precision: number, value: Value): string {
-  if (verb === 's') return show(value);
+  if (verb === 's' || verb === 'd') return show(value);
   if (verb === 'X') return formatClause('x', precision, value).toUpperCase();
-  if (verb === 'x' && (typeof value === 'string' || value instanceof Uint8Array))
-    return Buffer.from(value).toString('hex');
-  if (verb === 'b' && typeof value === 'boolean') return String(Number(value));
-  const number = numberOf(value);
-  const radix = RADIXES[verb];
-  if (radix && typeof number === 'bigint') return number.toString(radix);
-  if (verb === 'f' && typeof number === 'number') return number.toFixed(precision);
-  if (verb === 'e' && typeof number === 'number') return number.toExponential(precision).replace(/(e.)(\d)$/, '$10$2');
-  if (!radix && verb !== 'f' && verb !== 'e')
-    fail(`could not parse formatting clause: unrecognized formatting clause "${verb}"`);
-  return fail(`error during formatting: %${verb} cannot be used on ${typeNameOf(value)}`);
+  if (verb === 'f') return Number(value).toFixed(precision);
+  if (verb === 'e')
+    return Number(value)
+      .toExponential(precision)
+      .replace(/(e.)(\d)$/, '$10$2');
+  if (typeof value === 'string' || value instanceof Uint8Array) return Buffer.from(value).toString('hex');
+  return (numberOf(value) ?? Number(value)).toString({ b: 2, o: 8 }[verb] ?? 16);
 }
 
 export function interpolate(template: string, args: List): string {
   let next = 0;
-  return template.replace(/%(?:\.(\d{1,2}))?([^]?)/g, (_, precision: string | undefined, verb: string) => {
+  return template.replace(CLAUSE, (_, precision: string | undefined, verb: string) => {
     if (verb === '%') return '%';
     const value = args[next++];
-    return value === undefined
-      ? fail(`index ${next - 1} out of range`)
-      : formatClause(verb, Number(precision ?? 6), value);
+    if (value === undefined) return fail(`index ${next - 1} out of range`);
+    const problem = clauseProblem(verb, typeNameOf(value));
+    return problem ? fail(problem) : formatClause(verb, Number(precision ?? 6), value);
   });
 }

@@ -103,10 +103,16 @@ export const network: Library = {
 
   'cidr(string): net.CIDR': { run: cidr, cost: scan },
   'isCIDR(string): bool': { run: (text: string) => strictCidr(text) !== undefined, cost: scan },
-  'net.CIDR#containsIP(net.IP): bool': containsIp,
-  'net.CIDR#containsIP(string): bool': (range: Range, text: string) => containsIp(range, ip(text)),
-  'net.CIDR#containsCIDR(net.CIDR): bool': containsCidr,
-  'net.CIDR#containsCIDR(string): bool': (range: Range, text: string) => containsCidr(range, cidr(text)),
+  'net.CIDR#containsIP(net.IP): bool': { run: containsIp, cost: () => 4 },
+  'net.CIDR#containsIP(string): bool': {
+    run: (range: Range, text: string) => containsIp(range, ip(text)),
+    cost: (_, text) => 4 + scan(text),
+  },
+  'net.CIDR#containsCIDR(net.CIDR): bool': { run: containsCidr, cost: () => 7 },
+  'net.CIDR#containsCIDR(string): bool': {
+    run: (range: Range, text: string) => containsCidr(range, cidr(text)),
+    cost: (_, text) => 7 + scan(text),
+  },
   'net.CIDR#ip(): net.IP': ({ value }: Range) => wrapIp(value.address),
   'net.CIDR#masked(): net.CIDR': ({ value }: Range) => wrapRange(value.cidr, value.cidr),
   'net.CIDR#prefixLength(): int': ({ value }: Range) => BigInt(value.cidr.prefixLength),
