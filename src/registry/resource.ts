@@ -75,10 +75,10 @@ export class Resource {
   }
 
   /** Normalises and defaults a body, sharing what it has in common with `old`. */
-  decode(body: unknown, old?: KubeObject, unknownFields?: string[]): KubeObject {
+  decode(body: unknown, old?: KubeObject, unknownFields?: string[], applied = false): KubeObject {
     const { strategy } = this;
     const object = strategy.decode
-      ? strategy.decode(body, old, unknownFields)
+      ? strategy.decode(body, old, unknownFields, applied)
       : normalise<KubeObject>(this.shape, body, { previous: old, unknownFields });
     return strategy.setDefaults?.(object, old) ?? object;
   }

@@ -79,8 +79,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
 
   /** Awaited before every write: the place to import what the other hooks need. Undefined once there is nothing to wait for. */
   load?(services: Services): Promise<void> | undefined;
-  /** Replaces decoding by the catalog's shape: prunes, and reports the paths of what it drops. */
-  decode?(body: unknown, old: T | undefined, unknownFields: string[] | undefined): T;
+  /** Replaces decoding by the catalog's shape: prunes, and reports the paths of what it drops. `applied` marks the result of an apply. */
+  decode?(body: unknown, old: T | undefined, unknownFields: string[] | undefined, applied: boolean): T;
   /** Runs right after decoding, on every endpoint. `old` is only there to skip subtrees that are identical. */
   setDefaults?(object: T, old: T | undefined): T;
   /** Runs after mutating admission. The name, uid and creation time are set. */

@@ -18,6 +18,7 @@ export function decodeCustom(
   body: unknown,
   old?: KubeObject,
   unknownFields?: string[],
+  applied = false,
 ): KubeObject {
   const sent = body as KubeObject;
   const [inMetadata, pruned, inEmbedded]: [string[], string[], string[]] = [[], [], []];
@@ -36,7 +37,8 @@ export function decodeCustom(
       inEmbedded.push(...dropped.map((field) => `${path}.${field}`));
     }
   };
-  const object = coerce({ ...sent, metadata }, schema, { defaults: true, pruned, resourceField });
+  // The real server prunes no nulls after an apply, so validation refuses those that the schema does not allow.
+  const object = coerce({ ...sent, metadata }, schema, { defaults: true, keepsNulls: applied, pruned, resourceField });
   unknownFields?.push(...inMetadata.map((field) => `metadata.${field}`), ...pruned.sort(), ...inEmbedded);
   return object as KubeObject;
 }

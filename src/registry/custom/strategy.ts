@@ -80,7 +80,7 @@ export function customStrategy(
     kind,
     versionRequired: true,
     generation: { changed: (object, old) => !equal(omit(object, 'metadata'), omit(old, 'metadata')) },
-    decode: (body, old, unknownFields) => decodeCustom(schema, objectMetaShape(services), body, old, unknownFields),
+    decode: (...request) => decodeCustom(schema, objectMetaShape(services), ...request),
     prepareForCreate(object) {
       const current = services.objects.get(CustomResourceDefinition, definition.metadata.name);
       if (!current?.metadata.deletionTimestamp) return object;

@@ -16,7 +16,7 @@ export interface Decoder {
   readonly custom?: boolean;
   /** An older version with the same fields, which clients may still send. */
   readonly formerApiVersion?: string;
-  decode(body: unknown, old?: KubeObject, unknownFields?: string[]): KubeObject;
+  decode(body: unknown, old?: KubeObject, unknownFields?: string[], applied?: boolean): KubeObject;
 }
 
 export function withMetadata<T extends KubeObject>(object: T, changes: ObjectMeta): T {
@@ -73,10 +73,12 @@ function typed(
 /** Decodes under the call's `fieldValidation`. Throws `DecodeError`. */
 function decodeStrictly(request: RegistryRequest, decoder: Decoder, body: unknown, old?: KubeObject): KubeObject {
   const { fieldValidation } = request.call.parameters;
+  const applied = request.call.patchType === 'apply';
   const strict = fieldValidation === 'Strict';
-  if (!strict && (fieldValidation === 'Ignore' || !request.wantsWarnings)) return decoder.decode(body, old);
+  if (!strict && (fieldValidation === 'Ignore' || !request.wantsWarnings))
+    return decoder.decode(body, old, undefined, applied);
   const unknownFields: string[] = [];
-  const object = decoder.decode(body, old, unknownFields);
+  const object = decoder.decode(body, old, unknownFields, applied);
   const problems = [
     ...(request.caller.duplicateFields ?? []).map((path) => `duplicate field ${quote(path)}`),
     ...unknownFields.map((path) => `unknown field ${quote(path)}`),

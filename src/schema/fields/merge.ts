@@ -2,6 +2,7 @@
 import { equal, isEmpty, mapShared, own, setOwn } from '../../kube/json.ts';
 import { mapFields } from '../patch/merge.ts';
 import type { ListShape, Shape } from '../shape.ts';
+import { claimedFields } from './config.ts';
 import { type FieldSet, isMember } from './set.ts';
 import {
   granularObject,
@@ -75,10 +76,13 @@ export function prune(
   if (released === undefined || isEmpty(released)) return value;
   const pruneChild = (childShape: Shape, child: unknown, step: string, declared: boolean): unknown => {
     const [wasOwned, isOwned] = [released[step], owned?.[step]];
-    const abandoned = declared
-      ? wasOwned !== undefined && isOwned === undefined
-      : isMember(wasOwned) && !isMember(isOwned);
-    return abandoned ? undefined : prune(childShape, child, wasOwned, isOwned);
+    if (!declared)
+      return isMember(wasOwned) && !isMember(isOwned) ? undefined : prune(childShape, child, wasOwned, isOwned);
+    // An empty list that merges by item has no fields to own, so it neither goes by itself nor keeps its parent.
+    if (wasOwned === undefined || claimedFields(childShape, child) === undefined) return child;
+    if (isOwned === undefined) return undefined;
+    const rest = prune(childShape, child, wasOwned, isOwned);
+    return rest === child || claimedFields(childShape, rest) ? rest : undefined;
   };
   if (isGranularList(shape) && Array.isArray(value)) {
     const items = mapShared<unknown>(value, (item) => pruneChild(shape.items, item, stepOfItem(shape, item), false));
