@@ -142,6 +142,7 @@ class Builder {
 
   #mapping(path: string, depth: number): unknown {
     const mapping: Record<string, unknown> = {};
+    const written = new Set<string>();
     while (!this.#acceptEnd()) {
       const keyEvent = this.#events[this.#next];
       const key = this.#key(path, depth);
@@ -151,7 +152,8 @@ class Builder {
         this.#merge(mapping, value);
         continue;
       }
-      if (Object.hasOwn(mapping, key)) this.#duplicates?.push(keyPath);
+      if (written.has(key)) this.#duplicates?.push(keyPath);
+      written.add(key);
       setOwn(mapping, key, value);
     }
     return mapping;

@@ -4,7 +4,7 @@ import { badRequest, conflict, StatusError } from '../../../kube/errors.ts';
 import { describeFieldErrors, Field } from '../../../kube/field.ts';
 import { quote } from '../../../kube/json.ts';
 import { timestamp } from '../../../kube/time.ts';
-import { type Binding, type ObjectMeta, Pod } from '../../../kube/types.ts';
+import { type Binding, Pod } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
 
 export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 } as const;
@@ -41,7 +41,8 @@ function whyNotBindable({ metadata, spec }: Pod): string | undefined {
 }
 
 export async function bind(binding: Binding, { call, dryRun, services }: RequestContext): Promise<object> {
-  const { name = '', annotations }: ObjectMeta = binding.metadata;
+  const { annotations } = binding.metadata;
+  const name = binding.metadata.name || '';
   if (call.subresource !== '' && call.name !== name)
     throw badRequest('name in URL does not match name in Binding object');
   const nodeName = requireTarget(binding);
