@@ -1,7 +1,7 @@
 import { Authenticator } from '../auth/authenticator.ts';
 import { Authorizer } from '../auth/rbac.ts';
 import { ServiceAccountTokens } from '../auth/service-account-tokens.ts';
-import { methodNotAllowed, noSuchResource } from '../kube/errors.ts';
+import { methodNotAllowed, methodNotSupported, noSuchResource, notFound } from '../kube/errors.ts';
 import type { Kind } from '../kube/kind.ts';
 import type { ResourceCall, ResourceTarget, User, WatchListener } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
@@ -20,7 +20,7 @@ import { act } from './write/act.ts';
 import { admissionRequest } from './write/admit.ts';
 import { create, insertUnchecked } from './write/create.ts';
 import { remove, removeCollection } from './write/delete.ts';
-import { surfaceOf } from './write/surface.ts';
+import { readScale } from './write/surface.ts';
 import { changeUnchecked, update } from './write/update.ts';
 
 export interface RegistryOptions
@@ -72,9 +72,11 @@ export class Registry {
     const { info } = resource;
     const { verbs } =
       target.subresource === '' ? info : (info.subresources.find(({ name }) => name === target.subresource) ?? {});
-    if (verbs === undefined || (!info.namespaced && target.namespace !== '')) throw noSuchResource();
+    if (!info.namespaced && target.namespace !== '') throw noSuchResource();
+    if (verbs === undefined) throw resource.custom ? notFound(info, target.name) : noSuchResource();
     const spansNamespaces = info.namespaced && target.namespace === '';
     if (spansNamespaces && target.name !== '') throw noSuchResource();
+    if (resource.custom && !verbs.includes(verb)) throw methodNotSupported(info, verb);
     if (!verbs.includes(verb) || (spansNamespaces && verb !== 'list' && verb !== 'watch')) throw methodNotAllowed();
     return resource;
   }
@@ -87,7 +89,7 @@ export class Registry {
       case 'get':
         return {
           code: 200,
-          body: call.subresource === 'scale' ? surfaceOf(request).show(await get(request)) : await get(request),
+          body: call.subresource === 'scale' ? readScale(request, await get(request)) : await get(request),
         };
       case 'list':
         return { code: 200, body: await list(request) };

@@ -62,7 +62,8 @@ export class ResourceHandler {
       // Someone who may not ask learns nothing from what was wrong with the question.
       this.#api.authorise(accessOf(bare, request.user));
       const builtIn = this.#api.services.catalog.groups.some(({ name }) => name === address.group);
-      if (!builtIn && error instanceof StatusError && error.code === 404) return respondPageNotFound(request);
+      const namesNothing = error instanceof StatusError && error.code === 404 && !error.status.details?.name;
+      if (!builtIn && namesNothing) return respondPageNotFound(request);
       throw error;
     }
 

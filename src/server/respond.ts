@@ -79,7 +79,8 @@ export async function respondList(
   typed: boolean,
 ): Promise<void> {
   const { exchange, warnings } = request;
-  const { items, ...head } = list;
+  // A list of a custom kind always has `continue`, even when it is empty.
+  const { items, ...head } = typed ? { ...list, metadata: { continue: '', ...list.metadata } } : list;
   const headers = headersFor(MEDIA_TYPES[encoding], warnings);
   if (encoding === 'protobuf') {
     const encoded: Buffer[] = [];

@@ -1,5 +1,5 @@
 // What a subresource shows of an object, and how a change to that comes back to the object.
-import { invalid } from '../../kube/errors.ts';
+import { internalError, invalid } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
 import { type JsonObject, valueAt, withField, withValueAt } from '../../kube/json.ts';
 import type { KubeObject, ManagedFieldsEntry, Scale } from '../../kube/types.ts';
@@ -43,7 +43,7 @@ function wholeObject(resource: Resource, subresource: string): Surface {
 
 const SCALE = { group: 'autoscaling', apiVersion: 'autoscaling/v1', kind: 'Scale' } as const;
 
-function scaleOf({ catalog }: Services, endpoint: ScaleEndpoint<KubeObject>): Surface {
+function scaleOf({ catalog }: Services, { custom }: Resource, endpoint: ScaleEndpoint<KubeObject>): Surface {
   const { replicas = ['spec', 'replicas'], statusReplicas = ['status', 'replicas'] } = endpoint;
   const { apiVersion, kind } = SCALE;
   const shape = catalog.kindShape(apiVersion, kind) as Shape;
@@ -68,7 +68,8 @@ function scaleOf({ catalog }: Services, endpoint: ScaleEndpoint<KubeObject>): Su
   const merge = (edited: KubeObject, old: KubeObject): KubeObject => {
     const wanted = (edited as Scale).spec.replicas ?? 0;
     const at = Field.root();
-    checkNonNegative(wanted, at.child('spec').child('replicas'));
+    // A custom resource refuses a negative count itself, under its own path.
+    if (!custom) checkNonNegative(wanted, at.child('spec').child('replicas'));
     if (at.errors.length > 0) throw invalid(SCALE, old.metadata.name, at.errors);
     const { metadata } = managedBy(old, managedFieldsFromScale(json(old), json(edited), replicas));
     const resourceVersion = edited.metadata.resourceVersion || metadata.resourceVersion;
@@ -94,8 +95,18 @@ export function surfaceOf({ services, resource, call: { subresource } }: Registr
   let surface = surfaces.get(subresource);
   if (surface === undefined) {
     const { scale } = resource.strategy;
-    surface = subresource === 'scale' && scale ? scaleOf(services, scale) : wholeObject(resource, subresource);
+    surface =
+      subresource === 'scale' && scale ? scaleOf(services, resource, scale) : wholeObject(resource, subresource);
     cache.set(resource, surfaces.set(subresource, surface));
   }
   return surface;
+}
+
+/** A custom resource may lack the field that holds its replicas, and then has no scale to read. */
+export function readScale(request: RegistryRequest, object: KubeObject): KubeObject {
+  const path = request.resource.strategy.scale?.replicas;
+  if (request.resource.custom && path && valueAt(object, path) === undefined) {
+    throw internalError(`the spec replicas field ".${path.join('.')}" does not exist`);
+  }
+  return surfaceOf(request).show(object);
 }
