@@ -42,7 +42,7 @@ const NEVER_OWNED = setOfPaths([
   ...SERVER_METADATA.map((name) => ['metadata', name]),
 ]);
 
-export interface FieldManagerOptions {
+interface FieldManagerOptions {
   readonly shape: Shape;
   readonly apiVersion: string;
   readonly kind: string;
