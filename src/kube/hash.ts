@@ -4,13 +4,13 @@ import { canonicalJson } from './json.ts';
 const SAFE_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 
 /** 32-bit FNV-1a of the text's UTF-8 bytes. */
-export function fnv1a(text: string): number {
+function fnv1a(text: string): number {
   let hash = 0x811c9dc5;
   for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193);
   return hash >>> 0;
 }
 
-export function safeEncode(text: string): string {
+function safeEncode(text: string): string {
   return text.replace(/./gs, (character) => SAFE_ALPHABET.charAt(character.charCodeAt(0) % SAFE_ALPHABET.length));
 }
 

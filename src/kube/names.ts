@@ -3,7 +3,7 @@
 export type Problems = readonly string[];
 export type NameCheck = (value: string) => Problems;
 
-export const NO_PROBLEMS: Problems = Object.freeze([]);
+const NO_PROBLEMS: Problems = Object.freeze([]);
 
 /** How the real server explains a pattern. The doubled space before "or" is its own. */
 export function patternProblem(message: string, pattern: string, ...examples: readonly string[]): string {
@@ -11,7 +11,7 @@ export function patternProblem(message: string, pattern: string, ...examples: re
   return `${message} (${shown}regex used for validation is '${pattern}')`;
 }
 
-export const maxLengthProblem = (length: number): string => `must be no more than ${length} characters`;
+const maxLengthProblem = (length: number): string => `must be no more than ${length} characters`;
 export const rangeProblem = (low: number, high: number): string => `must be between ${low} and ${high}, inclusive`;
 
 /** Go measures strings in bytes. */

@@ -141,7 +141,7 @@ const SPEC_DEFAULTS = {
 };
 
 /** The defaults that pods and pod templates share. */
-export function defaultPodSpec(spec: PodSpec): PodSpec {
+function defaultPodSpec(spec: PodSpec): PodSpec {
   const account = spec.serviceAccountName ?? spec.serviceAccount;
   let result = withDefaults(spec, SPEC_DEFAULTS);
   result = withField(withField(result, 'serviceAccountName', account), 'serviceAccount', account);

@@ -3,7 +3,7 @@ import type { Field } from '../../../kube/field.ts';
 import { equal, own } from '../../../kube/json.ts';
 import { dnsLabelProblems, qualifiedNameProblems } from '../../../kube/names.ts';
 import { containerTotals, isHugePages, isPodLevelResource, type ResourceList } from '../../../kube/pods.ts';
-import { formatQuantity, milliValue, quantityOf, quantityValue } from '../../../kube/quantity.ts';
+import { compareQuantities, formatQuantity, milliValue, quantityOf, quantityValue } from '../../../kube/quantity.ts';
 import type { PodSpec, ResourceRequirements } from '../../../kube/types.ts';
 import { dnsSubdomainName } from '../../validation/meta.ts';
 import { checkEach, checkUnique } from './checks.ts';
@@ -29,7 +29,11 @@ export const STANDARD_RESOURCES: ReadonlySet<string> = new Set([
 
 const isNative = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
 export const mayOvercommit = (name: string): boolean => isNative(name) && !isHugePages(name);
-const difference = (a: string, b: string): bigint => (a === b ? 0n : quantityOf(a).nanos - quantityOf(b).nanos);
+
+/** Only its sign is exact. Big integers are needed only where rounding may hide a difference. */
+function difference(a: string, b: string): number {
+  return a === b ? 0 : milliValue(a) - milliValue(b) || compareQuantities(quantityOf(a), quantityOf(b));
+}
 
 /** Such as `nvidia.com/gpu`. A quota must be able to name it with `requests.` in front. */
 function isExtended(name: string): boolean {
@@ -41,7 +45,7 @@ export function sameResources(a: ResourceRequirements, b: ResourceRequirements):
   const sameAmounts = (left: ResourceList = {}, right: ResourceList = {}): boolean =>
     Object.keys(left).length === Object.keys(right).length &&
     Object.entries(left).every(
-      ([name, amount]) => Object.hasOwn(right, name) && difference(amount, right[name] ?? '') === 0n,
+      ([name, amount]) => Object.hasOwn(right, name) && difference(amount, right[name] ?? '') === 0,
     );
   return sameAmounts(a.limits, b.limits) && sameAmounts(a.requests, b.requests) && equal(a.claims, b.claims);
 }
@@ -89,10 +93,9 @@ function checkAgainstLimit(name: string, request: string, limit: string | undefi
     return;
   }
   const excess = difference(request, limit);
-  if (excess !== 0n && !mayOvercommit(name))
+  if (excess !== 0 && !mayOvercommit(name))
     at.child('requests').invalid(request, `must be equal to ${name} limit of ${limit}`);
-  else if (excess > 0n)
-    at.child('requests').invalid(request, `must be less than or equal to ${name} limit of ${limit}`);
+  else if (excess > 0) at.child('requests').invalid(request, `must be less than or equal to ${name} limit of ${limit}`);
 }
 
 function checkAmounts(
@@ -166,7 +169,7 @@ export function checkPodLevelResources(resources: ResourceRequirements, spec: Po
   checkEach(spec, 'containers', at, (container, here) => {
     for (const [name, limit] of Object.entries(container.resources.limits ?? {})) {
       const podLimit = own(resources.limits, name);
-      if (podLimit === undefined || difference(limit, podLimit) <= 0n) continue;
+      if (podLimit === undefined || difference(limit, podLimit) <= 0) continue;
       here.index(name).child('limits').invalid(limit, `must be less than or equal to pod limits of ${podLimit}`);
     }
   });
