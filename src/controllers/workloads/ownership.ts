@@ -40,6 +40,8 @@ export function controlledBy<D extends KubeObject>(
     .filter((each) => isControlledBy(each, owner) && each.metadata.namespace === owner.metadata.namespace);
 }
 
+export const isStaying = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
+
 export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
   return compareText(a.creationTimestamp, b.creationTimestamp) || compareText(a.name, b.name);
 }

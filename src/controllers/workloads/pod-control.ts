@@ -69,7 +69,7 @@ function podLimitError({ settings }: ReconcileContext): StatusError {
   return new StatusError(403, POD_LIMIT, `the cluster has reached its limit of ${settings.maxPods} pods (maxPods)`);
 }
 
-function roomForPods({ informers, settings }: ReconcileContext): number {
+export function roomForPods({ informers, settings }: ReconcileContext): number {
   return Math.max(settings.maxPods - informers.of(Pod).size, 0);
 }
 

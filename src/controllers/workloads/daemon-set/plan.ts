@@ -2,6 +2,7 @@
 import { scaledValue } from '../../../kube/int-or-percent.ts';
 import { availableFrom, isPodActive, isTerminal } from '../../../kube/pods.ts';
 import type { DaemonSet, DaemonSetStatus, Pod } from '../../../kube/types.ts';
+import { isStaying } from '../ownership.ts';
 import { omitZero, readinessOf } from '../status.ts';
 import { isUpToDate, type Placement } from './placement.ts';
 
@@ -19,7 +20,6 @@ export interface Plan {
   readonly remove: Pod[];
 }
 
-const isStaying = ({ metadata }: Pod): boolean => !metadata.deletionTimestamp;
 const mayKeepPods = ({ fit }: Placement): boolean => fit === 'wanted' || fit === 'tolerated';
 const isWanted = ({ fit }: Placement): boolean => fit === 'wanted';
 const isAvailable = ({ set, now }: Fleet, pod: Pod): boolean => availableFrom(pod, set.spec.minReadySeconds) <= now;

@@ -7,9 +7,11 @@ import { matches, selectorOf } from '../../../kube/selectors.ts';
 import { minutes, timestamp } from '../../../kube/time.ts';
 import { type LabelSelector, Pod, PodDisruptionBudget, type PodDisruptionBudgetStatus } from '../../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext, settled } from '../../controller.ts';
+import { isStaying } from '../ownership.ts';
 import { hasNewIntent, Pacer } from '../pacer.ts';
+import { SCALABLE_KINDS } from '../scalable.ts';
 import { revisitAt } from '../status.ts';
-import { expectationOf, needsControllers, SCALABLE_KINDS, UncountableError } from './expected-pods.ts';
+import { expectationOf, needsControllers, UncountableError } from './expected-pods.ts';
 
 const NAME = 'disruption-controller';
 /** How long a pod that was to be disrupted may stay before the disruption counts as called off. */
@@ -79,7 +81,7 @@ async function assess(
     const { expectedPods, desiredHealthy } = await expectationOf(context, budget, pods);
     if (needsControllers(budget) && !pods.every(controllerOf))
       events.warning(budget, 'UnmanagedPods', unmanagedMessage(budget.spec.selector));
-    const staying = pods.filter(({ metadata }) => !metadata.deletionTimestamp);
+    const staying = pods.filter(isStaying);
     const disruptedPods = stillDisrupted(context, budget, staying);
     const currentHealthy = staying.filter((pod) => isPodReady(pod) && !own(disruptedPods, pod.metadata.name)).length;
     const disruptionsAllowed = expectedPods > 0 ? Math.max(currentHealthy - desiredHealthy, 0) : 0;

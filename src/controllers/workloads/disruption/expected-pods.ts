@@ -2,23 +2,17 @@
 import { isNotFound } from '../../../kube/errors.ts';
 import { scaledValue } from '../../../kube/int-or-percent.ts';
 import { quote } from '../../../kube/json.ts';
-import { type Kind, qualified, splitApiVersion } from '../../../kube/kind.ts';
+import { qualified } from '../../../kube/kind.ts';
 import { controllerOf } from '../../../kube/owners.ts';
 import {
-  Deployment,
   type OwnerReference,
   type Pod,
   type PodDisruptionBudget,
   ReplicaSet,
-  ReplicationController,
   type Scale,
-  StatefulSet,
 } from '../../../kube/types.ts';
 import type { ReconcileContext } from '../../controller.ts';
-
-type Scalable = Deployment | ReplicaSet | ReplicationController | StatefulSet;
-
-export const SCALABLE_KINDS: readonly Kind<Scalable>[] = [Deployment, ReplicaSet, ReplicationController, StatefulSet];
+import { type Scalable, scalableKind } from '../scalable.ts';
 
 export interface Expectation {
   readonly expectedPods: number;
@@ -67,8 +61,7 @@ async function findWorkload(
   namespace: string | undefined,
   owner: OwnerReference,
 ): Promise<Scalable | Scale | undefined> {
-  const { group } = splitApiVersion(owner.apiVersion);
-  const kind = SCALABLE_KINDS.find((each) => each.kind === owner.kind && each.group === group);
+  const kind = scalableKind(owner.apiVersion, owner.kind);
   const found = kind
     ? context.informers.of(kind).get({ namespace, name: owner.name })
     : await findScale(context, namespace, owner);

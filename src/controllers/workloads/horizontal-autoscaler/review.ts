@@ -5,16 +5,13 @@ import { type Kind, type ObjectRef, splitApiVersion } from '../../../kube/kind.t
 import { matches, parseLabelSelector, type Selector } from '../../../kube/selectors.ts';
 import { timestamp } from '../../../kube/time.ts';
 import {
-  Deployment,
   type HorizontalPodAutoscaler,
   type HorizontalPodAutoscalerStatus,
   Pod,
-  ReplicaSet,
-  ReplicationController,
   type Scale,
-  StatefulSet,
 } from '../../../kube/types.ts';
 import type { ReconcileContext } from '../../controller.ts';
+import { scalableKind } from '../scalable.ts';
 import { omitZero } from '../status.ts';
 import { limit, type Note, stabilise, WITHIN_RANGE } from './behavior.ts';
 import { readMetrics, type Reading } from './metrics.ts';
@@ -84,11 +81,7 @@ export class Review {
     const { apiVersion = '', kind: name } = this.#autoscaler.spec.scaleTargetRef;
     const { group } = splitApiVersion(apiVersion);
     try {
-      // As upstream, a target under a version that is no longer served still resolves by its group.
-      const builtIn = [Deployment, StatefulSet, ReplicaSet, ReplicationController].find(
-        (each) => each.kind === name && each.group === group,
-      );
-      const kind = builtIn ?? (await client.kindFor(apiVersion, name));
+      const kind = scalableKind(apiVersion, name) ?? (await client.kindFor(apiVersion, name));
       if (kind === undefined) throw new Error(`no matches for kind ${quote(name)} in group ${quote(group)}`);
       const scale = await client.subresource<Scale>('get', kind, this.#target, 'scale');
       this.#state(
@@ -99,7 +92,7 @@ export class Review {
       );
       return { kind, scale };
     } catch (error) {
-      const cause = messageOf(error).replace(/^(\w+)((?:\.[\w.-]+)? ".*" not found)$/, '$1/scale$2');
+      const cause = messageOf(error);
       this.#warn('FailedGetScale', cause);
       this.#state(
         'AbleToScale',

@@ -7,7 +7,7 @@ import { defineController, type ReconcileContext, settled } from '../../controll
 import { deleteRevisions, type History, recordTemplate, surplusRevisions } from '../history.ts';
 import { claim, controlledBy, type OwnerKind } from '../ownership.ts';
 import { hasNewIntent, watchPods } from '../pacer.ts';
-import { slowStart, submitPod, withPodLimitCondition } from '../pod-control.ts';
+import { roomForPods, slowStart, submitPod, withPodLimitCondition } from '../pod-control.ts';
 import { failureOf, readinessOf, revisitAt, writeStatus } from '../status.ts';
 import {
   claimName,
@@ -82,7 +82,8 @@ async function manage(
   await slowStart(context, remove, ({ metadata }) =>
     reporting(context, set, 'Delete', `Pod ${metadata.name}`, client.delete(Pod, metadata).catch(ignoreNotFound)),
   );
-  await slowStart(context, create, async (ordinal) => {
+  // With no room left, one attempt is still made, so that its refusal is reported.
+  await slowStart(context, create.slice(0, Math.max(roomForPods(context), 1)), async (ordinal) => {
     const name = podName(set, ordinal);
     // A claim that belongs to the pod's predecessor is about to be collected.
     if (claimsOf(context, set, name).some((each) => controllerOf(each)?.name === name)) return;

@@ -2,6 +2,7 @@
 import { availableFrom, isPodReady, isTerminal } from '../../../kube/pods.ts';
 import type { ControllerRevision, Pod, StatefulSet, StatefulSetStatus } from '../../../kube/types.ts';
 import type { History } from '../history.ts';
+import { isStaying } from '../ownership.ts';
 import { batchLimit } from '../pod-control.ts';
 import { omitZero, type Readiness } from '../status.ts';
 import { endOrdinal, firstOrdinal, isWanted, ordinalOf, revisionOf } from './identity.ts';
@@ -13,7 +14,6 @@ export interface Plan {
 }
 
 export const isRunningAndReady = (pod: Pod): boolean => pod.status.phase === 'Running' && isPodReady(pod);
-const isStaying = ({ metadata }: Pod): boolean => !metadata.deletionTimestamp;
 const isRolling = ({ spec }: StatefulSet): boolean => spec.updateStrategy.type !== 'OnDelete';
 
 /** The revision that the set is moving away from, which is the latest once it has arrived. */

@@ -1,0 +1,67 @@
+import { expect } from 'vitest';
+import { image, selecting, Stage, test } from '../../../test/support/workloads.ts';
+import { Job, Pod, ReplicaSet, ReplicationController, StatefulSet } from '../../kube/types.ts';
+
+test('a matching orphan is adopted, and replaced once its labels stray', async ({ stage }) => {
+  await stage.create(Pod, 'stray', image(1), { labels: { app: 'web' } });
+  await stage.create(ReplicaSet, 'web', selecting('web'));
+  expect(await stage.list(Pod)).toMatchObject([{ metadata: { name: 'stray', ownerReferences: [{ name: 'web' }] } }]);
+
+  await stage.patch(Pod, 'stray', { metadata: { labels: { app: 'debug' } } });
+  expect(await stage.list(Pod)).toHaveLength(2);
+  expect((await stage.get(Pod, 'stray')).metadata.ownerReferences).toBeUndefined();
+});
+
+test('scaling down gives up pending pods first, then the cheapest', async ({ stage }) => {
+  await stage.create(ReplicaSet, 'web', { ...selecting('web'), replicas: 3 });
+  const pods = await stage.list(Pod);
+  const [cheap = '', dear = ''] = await stage.names(Pod);
+  await stage.run(pods.slice(0, 2));
+  await stage.patch(Pod, cheap, { metadata: { annotations: { 'controller.kubernetes.io/pod-deletion-cost': '-5' } } });
+
+  await stage.patch(ReplicaSet, 'web', { spec: { replicas: 2 } });
+  expect(await stage.names(Pod)).toEqual([cheap, dear]);
+  await stage.patch(ReplicaSet, 'web', { spec: { replicas: 1 } });
+  expect(await stage.names(Pod)).toEqual([dear]);
+});
+
+test('a pod is available only after minReadySeconds', async ({ stage }) => {
+  await stage.create(ReplicationController, 'web', { template: selecting('web').template, minReadySeconds: 30 });
+  await stage.run();
+  await stage.cluster.advance('29s');
+  expect((await stage.get(ReplicationController, 'web')).status).not.toHaveProperty('availableReplicas');
+  await stage.cluster.advance('1s');
+  expect((await stage.get(ReplicationController, 'web')).status.availableReplicas).toBe(1);
+});
+
+test('a single change to a large set is seen by the time the cluster settles', async ({ stage }) => {
+  await stage.create(ReplicaSet, 'web', { ...selecting('web'), replicas: 700 });
+  await stage.run((await stage.pending()).slice(0, 1));
+  expect((await stage.get(ReplicaSet, 'web')).status).toMatchObject({ replicas: 700, readyReplicas: 1 });
+});
+
+const HUGE = 2_000_000_000;
+const restartPolicy = 'Never';
+
+test.each([
+  ['ReplicaSet', ReplicaSet, { ...selecting('web'), replicas: HUGE }, 'ReplicaFailure'],
+  [
+    'StatefulSet',
+    StatefulSet,
+    { ...selecting('web'), replicas: HUGE, podManagementPolicy: 'Parallel' },
+    'PodLimitReached',
+  ],
+  [
+    'Job',
+    Job,
+    { template: { spec: { ...image(1), restartPolicy } }, completions: HUGE, parallelism: HUGE },
+    'PodLimitReached',
+  ],
+] as const)('a huge %s stops at maxPods and says so', async (_, kind: any, spec, type) => {
+  const stage = await Stage.start({ maxPods: 20 });
+  await stage.create<any>(kind, 'web', spec);
+  const message = expect.stringContaining('limit of 20 pods');
+  expect(await stage.list(Pod)).toHaveLength(20);
+  expect(await stage.get(kind, 'web')).toMatchObject({ status: { conditions: [{ type, status: 'True', message }] } });
+  expect(await stage.messages('FailedCreate')).toContainEqual(message);
+});
