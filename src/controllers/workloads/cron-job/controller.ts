@@ -8,7 +8,7 @@ import { finalCondition } from '../job/verdict.ts';
 import { controlledBy } from '../ownership.ts';
 import { isNamespaceTerminating } from '../pod-control.ts';
 import { revisitAt, writeStatus } from '../status.ts';
-import { expiredJobs, jobFor, runsOf } from './runs.ts';
+import { expiredJobs, jobFor, jobName, runsOf } from './runs.ts';
 
 export const cronJobController = defineController({
   name: 'cronjob-controller',
@@ -40,13 +40,14 @@ export const cronJobController = defineController({
         'too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew',
       );
     }
-    if (due !== undefined && spec.concurrencyPolicy === 'Forbid' && status.active) {
+    const isToRun = due !== undefined && !status.active?.some(({ name }) => name === jobName(cronJob, due));
+    if (isToRun && spec.concurrencyPolicy === 'Forbid' && status.active) {
       events.normal(
         cronJob,
         'JobAlreadyActive',
         'Not starting job because prior execution is running and concurrency policy is Forbid',
       );
-    } else if (due !== undefined) {
+    } else if (isToRun) {
       await writeStatus(context, CronJob, cronJob, await run(context, { ...cronJob, status }, due));
     }
     return revisitAt(context, next);
@@ -105,7 +106,7 @@ async function run(context: ReconcileContext, cronJob: CronJob, time: number): P
   const reference = { kind: Job.kind, namespace, name, uid, apiVersion: Job.apiVersion, resourceVersion };
   return {
     ...cronJob.status,
-    active: [...active.filter((each) => each.uid !== uid), reference],
+    active: [...active, reference],
     lastScheduleTime: timestamp(time),
   };
 }

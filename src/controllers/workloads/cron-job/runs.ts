@@ -43,6 +43,10 @@ function skipAhead(schedule: Schedule, after: (time: number) => number, from: nu
 }
 
 /** The name follows from the time, so that no run starts twice. */
+export function jobName({ metadata }: CronJob, time: number): string {
+  return `${metadata.name}-${Math.floor(time / minutes(1))}`;
+}
+
 export function jobFor(
   cronJob: CronJob,
   time: number,
@@ -51,7 +55,7 @@ export function jobFor(
   const { labels, annotations } = jobTemplate.metadata;
   return {
     metadata: {
-      name: `${cronJob.metadata.name}-${Math.floor(time / minutes(1))}`,
+      name: jobName(cronJob, time),
       namespace: cronJob.metadata.namespace,
       labels,
       annotations: {

@@ -5,7 +5,7 @@ import { isTerminal } from '../../../kube/pods.ts';
 import { selectorOf } from '../../../kube/selectors.ts';
 import { Deployment, type DeploymentStatus, Pod, ReplicaSet } from '../../../kube/types.ts';
 import { defineController, type Outcome, type ReconcileContext, settled } from '../../controller.ts';
-import { claim, controlledBy, oldestFirst, type OwnerKind, watchOrphans } from '../ownership.ts';
+import { claim, controlledBy, type OwnerKind, watchOrphans } from '../ownership.ts';
 import { hasNewIntent, Pacer } from '../pacer.ts';
 import { isNamespaceTerminating } from '../pod-control.ts';
 import { revisitAt } from '../status.ts';
@@ -18,14 +18,16 @@ import {
   withPauseNoted,
   withProgress,
 } from './progress.ts';
-import { asLatestRevision, expiredRevisions, hasTemplateOf, newReplicaSet, REVISION } from './revisions.ts';
+import { asLatestRevision, expiredRevisions, hasTemplateOf, newReplicaSet } from './revisions.ts';
 import {
   isRolling,
   latestSize,
+  oldestFirst,
   planRollingUpdate,
   planScaling,
   type ReplicaSets,
   type Resize,
+  REVISION,
   sizeAnnotations,
   sizeOf,
   wasRescaled,

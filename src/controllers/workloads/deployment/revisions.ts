@@ -5,10 +5,8 @@ import type { Draft } from '../../../kube/kind.ts';
 import { controllerReference } from '../../../kube/owners.ts';
 import type { Labels } from '../../../kube/selectors.ts';
 import type { Deployment, ReplicaSet } from '../../../kube/types.ts';
-import { oldestFirst } from '../ownership.ts';
-import { DESIRED_REPLICAS, MAX_REPLICAS, sizeAnnotations, sizeOf } from './sizes.ts';
+import { DESIRED_REPLICAS, MAX_REPLICAS, oldestFirst, REVISION, revisionOf, sizeAnnotations, sizeOf } from './sizes.ts';
 
-export const REVISION = 'deployment.kubernetes.io/revision';
 const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
 const HASH_LABEL = 'pod-template-hash';
 const LONGEST_HISTORY = 2000;
@@ -22,7 +20,6 @@ const NOT_INHERITED = [
   MAX_REPLICAS,
 ];
 
-const revisionOf = ({ metadata }: ReplicaSet): number => Number(metadata.annotations?.[REVISION]) || 0;
 const nextRevision = (old: readonly ReplicaSet[]): number => Math.max(0, ...old.map(revisionOf)) + 1;
 
 export function hasTemplateOf({ spec: { template: wanted } }: Deployment, { spec: { template } }: ReplicaSet): boolean {

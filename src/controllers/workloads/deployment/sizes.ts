@@ -1,9 +1,10 @@
 // How large each ReplicaSet of a Deployment should be next.
 import { scaledValue } from '../../../kube/int-or-percent.ts';
+import { compareText } from '../../../kube/json.ts';
 import type { Labels } from '../../../kube/selectors.ts';
 import type { Deployment, ReplicaSet } from '../../../kube/types.ts';
-import { oldestFirst } from '../ownership.ts';
 
+export const REVISION = 'deployment.kubernetes.io/revision';
 export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
 
@@ -21,6 +22,13 @@ export const allOf = ({ latest, old }: ReplicaSets): readonly ReplicaSet[] => (l
 export const total = (sets: readonly ReplicaSet[], count: (set: ReplicaSet) => number | undefined): number =>
   sets.reduce((sum, set) => sum + (count(set) ?? 0), 0);
 export const isRolling = ({ spec }: Deployment): boolean => spec.strategy.type !== 'Recreate';
+
+export const revisionOf = ({ metadata }: ReplicaSet): number => Number(metadata.annotations?.[REVISION]) || 0;
+
+/** Timestamps keep whole seconds, and here several rollouts can fall within one. */
+export function oldestFirst(a: ReplicaSet, b: ReplicaSet): number {
+  return compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp) || revisionOf(a) - revisionOf(b);
+}
 
 const isActive = (set: ReplicaSet): boolean => sizeOf(set) > 0;
 
