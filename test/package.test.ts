@@ -33,7 +33,7 @@ async function expectWorkingCommand(context: Context, cwd: string): Promise<void
   const env = { KUBETWIN_HOME: join(cwd, 'state'), KUBECACHEDIR: join(cwd, 'cache') };
   const args = ['run', '--', 'kubectl', 'get', 'nodes'];
   const nodes = await outputOf(join(cwd, 'node_modules/.bin/kubetwin'), args, { cwd, env });
-  expect(nodes.match(/^sim-node-\d +Ready/gm)).toHaveLength(3);
+  expect(nodes.match(/^sim-node-\d +Ready/gm) ?? [], nodes).toHaveLength(3);
 }
 
 /** Checks our declarations too, as a project without `skipLibCheck` would. */

@@ -27,6 +27,8 @@ export function withClusterFlags(command: Command): Command {
       "send a Service's webhook calls and proxying to a real process",
       collectPairs,
     )
+    .option('--strict', 'waive no missing Secret, and no webhook that only simulated pods back')
+    .option('--allow <name>', 'a Secret, webhook or APIService to waive even under --strict', collect)
     .option('--kube-version <version>', 'the version to report; behaviour stays that of 1.34')
     .optionsGroup('Time and chance:')
     .addOption(new Option('--clock <kind>', 'a virtual clock moves only when told to').choices(['real', 'virtual']))

@@ -33,6 +33,10 @@ export interface ClusterOptions {
   readonly maxPods?: number;
   /** Sends what is meant for a Service to a real process: `{ 'namespace/service': 'host:port' }`. */
   readonly routes?: Readonly<Record<string, string>>;
+  /** Waives nothing for simulated pods: a missing Secret blocks one, and a webhook that only they back fails. */
+  readonly strict?: boolean;
+  /** The Secrets, webhooks and APIServices that are waived even so, each as `name` or `namespace/name`. */
+  readonly allow?: readonly string[];
 
   readonly logger?: Logger;
   /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */

@@ -8,6 +8,7 @@ import type { Clock } from '../clock/clock.ts';
 import { Random } from '../clock/random.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
+import { Waivers } from '../kube/waivers.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { objectCodec } from '../registry/codec.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
@@ -33,6 +34,7 @@ export interface RunningCluster {
   readonly components: Components;
   /** The administrator, in process. It shares the store's objects. */
   readonly client: Client;
+  readonly waivers: Waivers;
   /** Ending it stops the cluster. */
   readonly lifetime: Lifetime;
 }
@@ -53,6 +55,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const clock = createClock(options);
   lifetime.defer(() => clock.stop());
   const random = new Random(options.seed);
+  const waivers = new Waivers(options);
   const credentials = createCredentials();
   const { authority } = credentials;
   const store = new MemoryStore(objectCodec({ freeze: process.env.KUBETWIN_FREEZE === '1' }));
@@ -88,5 +91,5 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
     token: credentials.adminToken,
   });
   const client = new Client(connectAs(ADMIN));
-  return { api, server, endpoint, credentials, kubeconfig, clock, logger, components, client, lifetime };
+  return { api, server, endpoint, credentials, kubeconfig, clock, logger, components, client, waivers, lifetime };
 }

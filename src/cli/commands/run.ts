@@ -29,6 +29,8 @@ async function run(program: string, args: readonly string[], flags: ClusterFlags
     });
   });
   await cluster.lifetime.end();
+  const waived = cluster.waivers.list();
+  if (waived.length > 0) say(['Simulated pods run no code, so these were let pass:', ...waived].join('\n  - '));
 }
 
 export function addRun(program: Command): void {
