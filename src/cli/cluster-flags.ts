@@ -1,7 +1,7 @@
 // The flags that `up` and `run` share.
 import { type Command, Option } from 'commander';
 import type { ClusterOptions } from '../cluster/options.ts';
-import { collect, collectPairs, count, portNumber, positiveNumber, wholeNumber } from './flags.ts';
+import { collect, collectList, collectPairs, count, portNumber, positiveNumber, wholeNumber } from './flags.ts';
 import { consoleLogger } from './logger.ts';
 
 export interface ClusterFlags extends Omit<ClusterOptions, 'tlsSans' | 'routes' | 'logger' | 'logRequests'> {
@@ -29,6 +29,8 @@ export function withClusterFlags(command: Command): Command {
     )
     .option('--strict', 'waive no missing Secret, and no webhook that only simulated pods back')
     .option('--allow <name>', 'a Secret, webhook or APIService to waive even under --strict', collect)
+    .option('--enable-admission-plugins <list>', 'admission plugins to add to the default ones', collectList)
+    .option('--disable-admission-plugins <list>', 'admission plugins to leave out', collectList)
     .option('--kube-version <version>', 'the version to report; behaviour stays that of 1.34')
     .optionsGroup('Time and chance:')
     .addOption(new Option('--clock <kind>', 'a virtual clock moves only when told to').choices(['real', 'virtual']))

@@ -22,6 +22,11 @@ export function collect(text: string, earlier: readonly string[] = []): string[]
   return [...earlier, text];
 }
 
+/** For a flag that may be repeated, each time with names between commas. */
+export function collectList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(',').filter((name) => name !== '')];
+}
+
 /** For a flag that may be repeated, each time with `KEY=VALUE`. */
 export function collectPairs(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
   const split = text.indexOf('=');

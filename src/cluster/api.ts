@@ -3,6 +3,7 @@ import { Api } from '../api/api.ts';
 import { versionInfo } from '../api/version-info.ts';
 import { UsageError } from '../kube/errors.ts';
 import { KUBERNETES_VERSION } from '../kube/version.ts';
+import { createAdmission } from '../registry/admission/index.ts';
 import type { Services } from '../registry/context.ts';
 import { Registry } from '../registry/registry.ts';
 import { type HostPort, RoutedBackends } from '../registry/routed-backends.ts';
@@ -38,11 +39,15 @@ export function createApi(
   const registry = new Registry({
     ...parts,
     catalog: new Catalog(),
-    settings: { serviceCidr: SERVICE_CIDR, enabledPlugins: [], disabledPlugins: [] },
+    settings: {
+      serviceCidr: SERVICE_CIDR,
+      enabledPlugins: options.enableAdmissionPlugins ?? [],
+      disabledPlugins: options.disableAdmissionPlugins ?? [],
+    },
     serviceAccounts: { issuer: ISSUER, signingKey: credentials.signingKey },
     staticTokens: new Map([[credentials.adminToken, ADMIN]]),
     backends: (services) => new RoutedBackends(services, routes),
-    admission: () => ({ mutate: ({ object }) => object, validate: () => {} }),
+    admission: createAdmission,
   });
   return new Api(registry, version);
 }

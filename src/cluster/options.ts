@@ -31,6 +31,9 @@ export interface ClusterOptions {
   readonly bare?: boolean;
   /** The most pods that the controllers keep in being. */
   readonly maxPods?: number;
+  /** Changes to the default admission plugins, by kube-apiserver's names. */
+  readonly enableAdmissionPlugins?: readonly string[];
+  readonly disableAdmissionPlugins?: readonly string[];
   /** Sends what is meant for a Service to a real process: `{ 'namespace/service': 'host:port' }`. */
   readonly routes?: Readonly<Record<string, string>>;
   /** Waives nothing for simulated pods: a missing Secret blocks one, and a webhook that only they back fails. */

@@ -5,6 +5,12 @@ import type { Awaitable } from '../strategy.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 
+/** Mutating admission runs a second time, and no more, if a webhook has changed the object. */
+export interface Rounds {
+  again: boolean;
+  repeating: boolean;
+}
+
 export interface AdmissionRequest {
   readonly context: RequestContext;
   readonly operation: Operation;
@@ -13,6 +19,7 @@ export interface AdmissionRequest {
   /** In the version of the request. Absent on DELETE; the options on CONNECT; a `Scale` or a `Binding` where one was sent. */
   readonly object: KubeObject | undefined;
   readonly oldObject: KubeObject | undefined;
+  readonly rounds: Rounds;
   /** Normalises and defaults an object that a webhook has patched. */
   decode(patched: unknown): KubeObject;
 }

@@ -18,6 +18,7 @@ export function admissionRequest(
     target: name === call.name ? call : { ...call, name },
     object,
     oldObject,
+    rounds: { again: false, repeating: false },
     decode: (patched) => decoder.decode(patched, oldObject),
   };
 }

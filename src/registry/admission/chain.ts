@@ -1,0 +1,70 @@
+import type { KubeObject } from '../../kube/types.ts';
+import type { Awaitable } from '../strategy.ts';
+import type { Admission, AdmissionRequest } from './admission.ts';
+import type { Hook, Plugin, Route } from './plugin.ts';
+
+interface Hooks extends Route {
+  readonly mutate: readonly Hook<KubeObject | void>[];
+  readonly validate: readonly Hook<void>[];
+}
+
+const withObject = (request: AdmissionRequest, object: KubeObject | void): AdmissionRequest =>
+  object && object !== request.object ? { ...request, object } : request;
+
+/** Runs hooks in order, each on what the last one left. It makes no promise unless a hook does. */
+function runAll(hooks: readonly Hook<KubeObject | void>[], first: AdmissionRequest): Awaitable<AdmissionRequest> {
+  let request = first;
+  for (const [index, hook] of hooks.entries()) {
+    const result = hook.run(request);
+    if (result instanceof Promise) {
+      return result.then((object) => runAll(hooks.slice(index + 1), withObject(request, object)));
+    }
+    request = withObject(request, result);
+  }
+  return request;
+}
+
+const then = <T, R>(value: Awaitable<T>, next: (value: T) => Awaitable<R>): Awaitable<R> =>
+  value instanceof Promise ? value.then(next) : next(value);
+
+/** The plugins in their order. A request passes only the hooks that cover its route. */
+export class Chain implements Admission {
+  readonly #plugins: readonly Plugin[];
+  /** By plural, so that finding a route builds no key. */
+  readonly #routes = new Map<string, Hooks[]>();
+
+  constructor(plugins: readonly Plugin[]) {
+    this.#plugins = plugins;
+  }
+
+  mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined> {
+    const { mutate } = this.#hooksFor(request);
+    return then(runAll(mutate, request), (first) => {
+      // What a webhook has added, such as a container, must pass the plugins that ran before it.
+      if (!first.rounds.again) return first.object;
+      first.rounds.repeating = true;
+      return then(runAll(mutate, first), ({ object }) => object);
+    });
+  }
+
+  validate(request: AdmissionRequest): Awaitable<void> {
+    return then(runAll(this.#hooksFor(request).validate, request), () => {});
+  }
+
+  #hooksFor({ operation, target: { group, plural, subresource, namespace } }: AdmissionRequest): Hooks {
+    const namespaced = namespace !== '';
+    const known = this.#routes.get(plural) ?? [];
+    for (const each of known) {
+      const sameResource = each.group === group && each.namespaced === namespaced;
+      if (each.operation === operation && each.subresource === subresource && sameResource) return each;
+    }
+    const route = { group, plural, subresource, operation, namespaced };
+    const hooks = {
+      ...route,
+      mutate: this.#plugins.flatMap(({ mutate = [] }) => mutate.filter((hook) => hook.covers(route))),
+      validate: this.#plugins.flatMap(({ validate = [] }) => validate.filter((hook) => hook.covers(route))),
+    };
+    this.#routes.set(plural, [...known, hooks]);
+    return hooks;
+  }
+}
