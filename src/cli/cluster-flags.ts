@@ -42,6 +42,8 @@ export function withClusterFlags(command: Command): Command {
     .option('--port <port>', 'the port to listen on (default: a free one)', portNumber)
     .option('--advertise-address <address>', 'the address to put in the kubeconfig')
     .option('--tls-san <name>', 'a further name or address for the serving certificate', collect)
+    .optionsGroup('Storage:')
+    .option('--data-dir <directory>', 'keep the cluster on disk, and carry on from what is there')
     .optionsGroup('Logging:')
     .option('-v, --verbose', 'log a line for each request; twice, also why controllers retry', count)
     .option('--log-bodies', "log requests with their bodies, except Secrets'");

@@ -41,6 +41,9 @@ export interface ClusterOptions {
   /** The Secrets, webhooks and APIServices that are waived even so, each as `name` or `namespace/name`. */
   readonly allow?: readonly string[];
 
+  /** Keeps the cluster in this directory: a later start finds every object, the credentials and the port. */
+  readonly dataDir?: string;
+
   readonly logger?: Logger;
   /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */
   readonly logRequests?: 'lines' | 'bodies';

@@ -10,16 +10,15 @@ import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
 import { Waivers } from '../kube/waivers.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
-import { objectCodec } from '../registry/codec.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
 import { ApiServer } from '../server/server.ts';
-import { MemoryStore } from '../store/memory.ts';
 import { createApi } from './api.ts';
 import { Components, startControllers } from './components.ts';
-import { ADMIN, type Credentials, createCredentials } from './credentials.ts';
+import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
+import { openStorage } from './storage.ts';
 import { createClock } from './time.ts';
 
 /** A cluster with its parts in view, for the layers above. Users get a `Cluster`. */
@@ -54,16 +53,16 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const { name = 'kubetwin', logger = SILENT, logRequests } = options;
   const clock = createClock(options);
   lifetime.defer(() => clock.stop());
-  const random = new Random(options.seed);
   const waivers = new Waivers(options);
-  const credentials = createCredentials();
+  const storage = await openStorage(options, { clock, logger, lifetime });
+  const { store, credentials } = storage;
+  const random = new Random(storage.seed);
   const { authority } = credentials;
-  const store = new MemoryStore(objectCodec({ freeze: process.env.KUBETWIN_FREEZE === '1' }));
-  lifetime.defer(() => store.close());
 
   const api = createApi({ clock, random, logger, store }, credentials, options);
   const server = new ApiServer({ api, logRequests });
-  const endpoint = await openEndpoint(server, authority, options, lifetime);
+  const endpoint = await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime);
+  await storage.rememberPort(endpoint.port);
   await bootstrap(api.services, { address: endpoint.host, port: endpoint.port });
   await serveCustomResources(api.services);
 

@@ -6,6 +6,7 @@ const BTree = (sortedBtree as unknown as { default?: typeof sortedBtree }).defau
 type Tree<V> = sortedBtree<string, Entry<V>>;
 
 const compareKeys = (a: string, b: string): number => (a < b ? -1 : a === b ? 0 : 1);
+const emptyTree = <V>(): Tree<V> => new BTree<string, Entry<V>>(undefined, compareKeys);
 
 class TreeView<V> implements View<V> {
   readonly revision: number;
@@ -14,6 +15,13 @@ class TreeView<V> implements View<V> {
   constructor(tree: Tree<V>, revision: number) {
     this.#tree = tree;
     this.revision = revision;
+  }
+
+  static treeOf<V>(view: View<V>): Tree<V> {
+    if (view instanceof TreeView) return (view as TreeView<V>).#tree.clone();
+    const tree = emptyTree<V>();
+    for (const entry of view.range()) tree.set(entry.key, entry);
+    return tree;
   }
 
   get(key: string): Entry<V> | undefined {
@@ -37,7 +45,7 @@ export class VersionedCollection<V> implements Collection<V> {
   compactedAt: number;
   readonly #clock: { readonly revision: number };
   readonly #historyLimit: number;
-  #tree: Tree<V> = new BTree<string, Entry<V>>(undefined, compareKeys);
+  #tree: Tree<V> = emptyTree();
   #history: Change<V>[] = [];
   readonly #listeners = new Set<(change: Change<V>) => void>();
 
@@ -85,9 +93,9 @@ export class VersionedCollection<V> implements Collection<V> {
     this.#tree.set(entry.key, entry);
   }
 
-  /** Starts from another collection's entries, in constant time. The two then change independently. */
-  copyFrom(source: VersionedCollection<V>): void {
-    this.#tree = source.#tree.clone();
+  /** Starts from a view of another collection, in constant time. The two then change independently. */
+  copyFrom(view: View<V>): void {
+    this.#tree = TreeView.treeOf(view);
   }
 
   record(change: Change<V>): void {
@@ -103,7 +111,6 @@ export class VersionedCollection<V> implements Collection<V> {
     for (const listener of this.#listeners) listener(change);
   }
 
-  /** Forgets the changes up to and including a revision. */
   compact(revision: number): void {
     if (revision <= this.compactedAt) return;
     this.#history = this.#history.slice(this.#firstAfter(revision));

@@ -1,32 +1,42 @@
 import { VersionedCollection } from './collection.ts';
-import type { Change, Codec, CommitResult, Store, Write } from './store.ts';
+import type { Change, Codec, CommitListener, CommitResult, LocalStore, StoreImage, Write } from './store.ts';
 
-export interface MemoryOptions {
-  /** How many changes each collection remembers, at least. */
-  readonly historyLimit?: number;
-  readonly revision?: number;
+export interface MemoryOptions<V> {
+  /** How many changes a collection remembers, at least. Undefined leaves it at the default. */
+  readonly historyLimit?: (collection: string) => number | undefined;
+  /** What to start with. The store shares its memory, and leaves it as it is. */
+  readonly image?: StoreImage<V>;
 }
 
 const DEFAULT_HISTORY_LIMIT = 10_000;
 
+export function emptyImage<V>(revision = 1): StoreImage<V> {
+  return { revision, collections: new Map(), notes: new Map() };
+}
+
 /** The whole state in memory. It is a back end by itself, and the read side of those that keep state elsewhere. */
-export class MemoryStore<V> implements Store<V> {
+export class MemoryStore<V> implements LocalStore<V> {
   revision: number;
+  readonly notes: Map<string, unknown>;
   readonly #startRevision: number;
   readonly #codec: Codec<V>;
-  readonly #historyLimit: number;
+  readonly #historyLimit: MemoryOptions<V>['historyLimit'];
   readonly #collections = new Map<string, VersionedCollection<V>>();
+  readonly #listeners = new Set<CommitListener<V>>();
 
-  constructor(codec: Codec<V>, { historyLimit = DEFAULT_HISTORY_LIMIT, revision = 1 }: MemoryOptions = {}) {
+  constructor(codec: Codec<V>, { historyLimit, image = emptyImage() }: MemoryOptions<V> = {}) {
     this.#codec = codec;
     this.#historyLimit = historyLimit;
-    this.revision = this.#startRevision = revision;
+    this.revision = this.#startRevision = image.revision;
+    this.notes = new Map(image.notes);
+    for (const [name, view] of image.collections) this.collection(name).copyFrom(view);
   }
 
   collection(name: string): VersionedCollection<V> {
     let collection = this.#collections.get(name);
     if (collection === undefined) {
-      collection = new VersionedCollection(name, this, this.#startRevision, this.#historyLimit);
+      const historyLimit = this.#historyLimit?.(name) ?? DEFAULT_HISTORY_LIMIT;
+      collection = new VersionedCollection(name, this, this.#startRevision, historyLimit);
       this.#collections.set(name, collection);
     }
     return collection;
@@ -72,14 +82,22 @@ export class MemoryStore<V> implements Store<V> {
     }
     this.revision = revision;
     for (let i = 0; i < changes.length; i++) changed[i]?.announce(changes[i] as Change<V>);
+    if (this.#listeners.size > 0) for (const listener of this.#listeners) listener(changes, changed);
     return changes;
   }
 
-  /** An independent store with the same entries and no history. It shares their memory. */
-  fork(): MemoryStore<V> {
-    const copy = new MemoryStore(this.#codec, { historyLimit: this.#historyLimit, revision: this.revision });
-    for (const collection of this.collections()) copy.collection(collection.name).copyFrom(collection);
-    return copy;
+  async note(name: string, value: unknown): Promise<void> {
+    this.applyNote(name, value);
+  }
+
+  applyNote(name: string, value: unknown): void {
+    if (value === undefined) this.notes.delete(name);
+    else this.notes.set(name, value);
+  }
+
+  subscribe(listener: CommitListener<V>): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 
   catchUp(): undefined {

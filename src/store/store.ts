@@ -22,7 +22,8 @@ export interface Change<V> {
 export interface Codec<V> {
   /** The bytes to keep, without the revision: etcd tells that only after the commit. */
   encode(value: V): Uint8Array;
-  decode(bytes: Uint8Array): V;
+  /** The result may share its equal parts with `similar`, as values did before they were written down. */
+  decode(bytes: Uint8Array, similar?: V): V;
   /** The value as readers see it once it has a revision. */
   stamp(value: V, revision: number): V;
 }
@@ -64,6 +65,8 @@ export interface Collection<V> {
   changesSince(revision: number, limit: number): readonly Change<V>[] | undefined;
   /** Calls back for each change as it becomes visible, until the result is called. The listener must not commit. */
   subscribe(listener: (change: Change<V>) => void): () => void;
+  /** Forgets the changes up to and including a revision. */
+  compact(revision: number): void;
 }
 
 export interface Store<V> {
@@ -76,4 +79,34 @@ export interface Store<V> {
   /** Resolves once reads see all that any writer has had acknowledged. Undefined where they always do. */
   catchUp(): Promise<void> | undefined;
   close(): Promise<void>;
+}
+
+/** A store whose only writer is this process. */
+export interface LocalStore<V> extends Store<V> {
+  /** Small JSON values that last as long as the entries do, but have no revision and no watchers. */
+  readonly notes: ReadonlyMap<string, unknown>;
+  /** Undefined removes the note. Resolves once that is durable and visible. */
+  note(name: string, value: unknown): Promise<void>;
+  /** Like a collection's `subscribe`, for all collections, and once for each commit. */
+  subscribe(listener: CommitListener<V>): () => void;
+}
+
+/** `collections` names the collection of each change. */
+export type CommitListener<V> = (changes: readonly Change<V>[], collections: readonly { name: string }[]) => void;
+
+/** All that a store held at one revision, without its history. It never changes. */
+export interface StoreImage<V> {
+  readonly revision: number;
+  readonly collections: ReadonlyMap<string, View<V>>;
+  readonly notes: ReadonlyMap<string, unknown>;
+}
+
+/** Takes time for each collection, not for each entry: the image shares the store's memory. */
+export function imageOf<V>(store: Store<V> | LocalStore<V>): StoreImage<V> {
+  const filled = [...store.collections()].filter(({ size }) => size > 0);
+  return {
+    revision: store.revision,
+    collections: new Map(filled.map((collection) => [collection.name, collection.view()])),
+    notes: new Map('notes' in store ? store.notes : []),
+  };
 }
