@@ -1,15 +1,8 @@
 // From a method and a URL to what they ask of the API.
-import type { Duplex } from 'node:stream';
 import { badRequest } from '../kube/errors.ts';
 import { own } from '../kube/json.ts';
 import type { ResourceTarget, User, Verb } from '../kube/request.ts';
-import type { Exchange } from '../transport/exchange.ts';
-
-/** A connection that asks to switch protocols. */
-export interface Upgrade {
-  readonly socket: Duplex;
-  readonly head: Buffer;
-}
+import type { Exchange, Upgrade } from '../transport/exchange.ts';
 
 export interface ResourceAddress extends ResourceTarget {
   /** Undefined for a method that means nothing to the API. */

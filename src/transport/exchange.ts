@@ -1,7 +1,7 @@
 // One request and its answer, alike over HTTP/1.1 and HTTP/2.
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { IncomingHttpHeaders as StreamHeaders, ServerHttp2Stream } from 'node:http2';
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import { badRequest } from '../kube/errors.ts';
 
 interface VerifiedCertificate {
@@ -18,6 +18,12 @@ export type Peer = VerifiedCertificate | 'invalid' | undefined;
 export interface Origin {
   readonly peer: Peer;
   readonly remoteAddress: string;
+}
+
+/** A connection that asks to switch protocols. */
+export interface Upgrade {
+  readonly socket: Duplex;
+  readonly head: Buffer;
 }
 
 interface Head {
@@ -88,6 +94,11 @@ export abstract class Exchange {
     });
   }
 
+  /** The body as it arrives, in place of `readBody`. */
+  get body(): Readable {
+    return this.#input;
+  }
+
   /** Sends the whole answer. */
   respond(status: number, headers: OutgoingHttpHeaders, body: string | Buffer = ''): void {
     if (this.closed) return;
@@ -124,6 +135,13 @@ export abstract class Exchange {
 
   end(): void {
     if (!this.closed) this.#output.end();
+  }
+
+  /** Aborts when the exchange ends. */
+  get signal(): AbortSignal {
+    const controller = new AbortController();
+    this.onClose(() => controller.abort());
+    return controller.signal;
   }
 
   /** Called once, however the exchange ends; soon, if it already has. */
