@@ -2,13 +2,13 @@ import { type JsonObject, own } from '../../kube/json.ts';
 import { CostLimitError, fail } from './errors.ts';
 import { fromJson } from './json.ts';
 import type { CelType } from './types.ts';
-import { isList, type Value } from './values.ts';
+import { BuiltMap, isList, isOptional, type List, type Value } from './values.ts';
 
 export const LIST_COST = 10;
 export const MAP_COST = 30;
 
-/** Some functions are charged less than they build, so the cost limit alone would not bound memory. */
-const MAX_BUILT = 50_000_000;
+/** Some operations are charged far less than they do, so the cost limit alone would bound neither time nor memory. */
+const MAX_WORK = 50_000_000;
 
 export type Evaluate = (frame: Frame) => Value;
 
@@ -20,7 +20,8 @@ export class Frame {
   readonly #limit: number;
   readonly #bindings: JsonObject;
   readonly #read = new Map<string, Value>();
-  #built = 0;
+  #weights: Map<Value, number> | undefined;
+  #work = 0;
 
   constructor(bindings: JsonObject, limit: number) {
     this.#bindings = bindings;
@@ -32,10 +33,28 @@ export class Frame {
     if (this.cost > this.#limit) throw new CostLimitError();
   }
 
-  made(value: Value): Value {
-    if (typeof value === 'string' || isList(value)) this.#built += value.length;
-    if (this.#built > MAX_BUILT) throw new CostLimitError();
+  work(amount: number): void {
+    this.#work += amount;
+    if (this.#work > MAX_WORK) throw new CostLimitError();
+  }
+
+  /** Counts a new value at the size that it would have if it shared nothing, which is what comparing it takes. */
+  made<T extends Value>(value: T): T {
+    this.work(this.#weigh(value));
     return value;
+  }
+
+  #weigh(value: Value): number {
+    if (typeof value === 'string' || value instanceof Uint8Array) return 1 + value.length / 10;
+    if (isOptional(value)) return this.#weigh(value.value ?? null);
+    if (!isList(value) && !(value instanceof BuiltMap)) return 1;
+    let weight = this.#weights?.get(value);
+    if (weight === undefined) {
+      const parts: List = isList(value) ? value : value.entries().map(([, item]) => item);
+      weight = parts.reduce<number>((sum, part) => sum + this.#weigh(part), 1);
+      (this.#weights ??= new Map()).set(value, weight);
+    }
+    return weight;
   }
 
   variable(name: string, type: CelType): Value {

@@ -28,7 +28,7 @@ import type { Value } from './values.ts';
 
 export { CompileError, fail } from './errors.ts';
 export type { Library } from './functions.ts';
-export { toJson } from './json.ts';
+export { fromJson, toJson } from './json.ts';
 export { QUANTITY, quantityValue } from './libraries/quantities.ts';
 export { SEMVER, semverValue } from './libraries/semver.ts';
 export type { CelField, CelType } from './types.ts';
@@ -50,7 +50,6 @@ export {
   TIMESTAMP,
 } from './types.ts';
 export { CelMap, Opaque, optional, type Value } from './values.ts';
-export { fromJson } from './json.ts';
 
 const BUILT_IN = declareFunctions([
   operators,

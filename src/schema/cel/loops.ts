@@ -67,7 +67,7 @@ export function planLoop({ result, variables }: Loop, { slot, range, filter, bod
   return (frame) => {
     frame.charge(once);
     const all = rowsOf(range(frame), variables.length === 2);
-    frame.made(all);
+    frame.work(all.length);
     const rows = filter ? all.filter((row) => truth(visit(frame, row, filter, 1))) : all;
     const compute = (row: Row): Value => visit(frame, row, body, each);
     switch (result) {
@@ -77,11 +77,11 @@ export function planLoop({ result, variables }: Loop, { slot, range, filter, bod
       case 'existsOne':
         return rows.filter((row) => truth(compute(row))).length === 1;
       case 'list':
-        return rows.map(compute);
+        return frame.made(rows.map(compute));
       case 'map':
-        return new BuiltMap(rows.map((row) => [row[0], compute(row)]));
+        return frame.made(new BuiltMap(rows.map((row) => [row[0], compute(row)])));
       case 'entries':
-        return collectEntries(rows.map(compute));
+        return frame.made(collectEntries(rows.map(compute)));
     }
   };
 }

@@ -38,7 +38,7 @@ export function plan(checked: Checked, expr: Expr = checked.root, scope: Scope =
       const cost = expr.items.every(({ value }) => value.kind === 'literal') ? 0 : LIST_COST;
       return (frame) => {
         frame.charge(cost);
-        return items.map((item) => item(frame)).filter((item) => item !== undefined);
+        return frame.made(items.map((item) => item(frame)).filter((item) => item !== undefined));
       };
     }
     case 'map': {
@@ -52,7 +52,7 @@ export function plan(checked: Checked, expr: Expr = checked.root, scope: Scope =
           const [key, value] = [evaluateKey(frame), evaluateValue(frame)];
           if (value !== undefined) map.set(key, value);
         }
-        return map;
+        return frame.made(map);
       };
     }
     case 'loop':
@@ -145,6 +145,7 @@ function dispatch(name: string, overloads: readonly Overload[], args: readonly E
     if (!choice) return fail(/^[a-z]/.test(name) ? `no such overload: ${name}` : 'no such overload');
     const [first = null, second = null, third = null] = values;
     frame.charge(choice.cost ? choice.cost(sizeOf(first), sizeOf(second), sizeOf(third)) : 1);
+    if (!choice.cost && typeof first === 'string') frame.made(first);
     return frame.made(choice.run(...values));
   };
 }

@@ -60,7 +60,8 @@ export const access: Library = {
   },
   '@in(A, map<A, B>): bool': (key: Value, map: CelMap) => map.get(key) !== undefined,
   ...forEach(['string', 'bytes', 'list<A>', 'map<A, B>'], (type) => {
-    const size = (value: Value): bigint => BigInt(typeof value === 'string' ? Array.from(value).length : sizeOf(value));
+    const size = (value: Value): bigint =>
+      BigInt(typeof value === 'string' ? value.replace(/[\udc00-\udfff]/g, '').length : sizeOf(value));
     return { [`size(${type}): int`]: size, [`${type}#size(): int`]: size };
   }),
 
