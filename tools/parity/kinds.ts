@@ -6,20 +6,24 @@ const KINDS = {
   'admissionregistration.k8s.io/v1':
     '/MutatingWebhookConfiguration /ValidatingAdmissionPolicy /ValidatingAdmissionPolicyBinding /ValidatingWebhookConfiguration',
   'apiextensions.k8s.io/v1': '/CustomResourceDefinition',
+  'apiregistration.k8s.io/v1': '/APIService',
   'apps/v1': 'ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet',
   'authentication.k8s.io/v1': '/SelfSubjectReview /TokenReview',
   'authorization.k8s.io/v1':
     'LocalSubjectAccessReview /SelfSubjectAccessReview /SelfSubjectRulesReview /SubjectAccessReview',
   'autoscaling/v2': 'HorizontalPodAutoscaler',
   'batch/v1': 'CronJob Job',
+  'certificates.k8s.io/v1': '/CertificateSigningRequest',
   'coordination.k8s.io/v1': 'Lease',
   'discovery.k8s.io/v1': 'EndpointSlice',
-  'networking.k8s.io/v1': 'Ingress /IngressClass NetworkPolicy',
+  'flowcontrol.apiserver.k8s.io/v1': '/FlowSchema /PriorityLevelConfiguration',
+  'networking.k8s.io/v1': 'Ingress /IngressClass /IPAddress NetworkPolicy /ServiceCIDR',
   'node.k8s.io/v1': '/RuntimeClass',
   'policy/v1': 'PodDisruptionBudget',
   'rbac.authorization.k8s.io/v1': '/ClusterRole /ClusterRoleBinding Role RoleBinding',
+  'resource.k8s.io/v1': '/DeviceClass ResourceClaim ResourceClaimTemplate /ResourceSlice',
   'scheduling.k8s.io/v1': '/PriorityClass',
-  'storage.k8s.io/v1': '/CSIDriver /StorageClass',
+  'storage.k8s.io/v1': '/CSIDriver /CSINode CSIStorageCapacity /StorageClass /VolumeAttachment /VolumeAttributesClass',
   '{{ns}}.parity.test/v1': '/Gadget Widget',
 };
 
