@@ -36,6 +36,11 @@ export class Informers {
     return informer as unknown as Informer<T>;
   }
 
+  /** The informer of a kind, if some component has started it. */
+  running(kind: Kind): Informer<KubeObject> | undefined {
+    return this.#informers.get(idOf(kind));
+  }
+
   /** Resolves once every informer that has been started has its first list. */
   async synced(): Promise<void> {
     await Promise.all([...this.#informers.values()].map(({ synced }) => synced));

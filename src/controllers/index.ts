@@ -1,5 +1,12 @@
 import { authControllers } from './auth/index.ts';
 import type { Controller } from './controller.ts';
+import { garbageControllers } from './garbage/index.ts';
+import { networkControllers } from './network/index.ts';
 import { workloadControllers } from './workloads/index.ts';
 
-export const CONTROLLERS: readonly Controller[] = [...authControllers, ...workloadControllers];
+export const CONTROLLERS: readonly Controller[] = [
+  ...authControllers,
+  ...workloadControllers,
+  ...garbageControllers,
+  ...networkControllers,
+];

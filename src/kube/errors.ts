@@ -155,6 +155,12 @@ export const isNotFound = (error: unknown): boolean => hasReason(error, 'NotFoun
 export const isConflict = (error: unknown): boolean => hasReason(error, 'Conflict');
 export const isAlreadyExists = (error: unknown): boolean => hasReason(error, 'AlreadyExists');
 
+export const isNamespaceTerminating = (error: unknown): boolean =>
+  error instanceof StatusError && (error.details?.causes ?? []).some(({ reason }) => reason === 'NamespaceTerminating');
+
+/** For a failed create: whether its namespace is gone, or on its way out. */
+export const isNamespaceGoing = (error: unknown): boolean => isNotFound(error) || isNamespaceTerminating(error);
+
 /** For `.catch(ignoreNotFound)`, where an object that is already gone needs no more work. */
 export function ignoreNotFound(error: unknown): undefined {
   if (!isNotFound(error)) throw error;

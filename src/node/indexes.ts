@@ -1,4 +1,1 @@
-import type { Indexer } from '../client/cache.ts';
-import type { Pod } from '../kube/types.ts';
-
-export const byNodeName: Indexer<Pod> = ({ spec }) => spec.nodeName;
+export { byNodeName } from '../client/indexes.ts';

@@ -1,4 +1,4 @@
-import { ignoreAlreadyExists, isNotFound, StatusError } from '../../kube/errors.ts';
+import { ignoreAlreadyExists, isNamespaceGoing } from '../../kube/errors.ts';
 import type { Kind } from '../../kube/kind.ts';
 import { type KubeObject, Namespace } from '../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext } from '../controller.ts';
@@ -10,11 +10,6 @@ interface Fixture<T> {
   readonly name: string;
   /** Creates or mends it. */
   provide(namespace: string, existing: T | undefined, context: ReconcileContext): Promise<unknown> | undefined;
-}
-
-function isNamespaceGoing(error: unknown): boolean {
-  const causes = error instanceof StatusError ? error.details?.causes : undefined;
-  return isNotFound(error) || (causes?.some(({ reason }) => reason === 'NamespaceTerminating') ?? false);
 }
 
 export function defineNamespaceFixture<T extends KubeObject>(fixture: Fixture<T>): Controller {

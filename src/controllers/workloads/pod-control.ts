@@ -1,6 +1,6 @@
 // Creating and deleting a workload's pods, in batches, with the Events that go with it.
 import { withCondition, withoutCondition } from '../../kube/conditions.ts';
-import { isNotFound, messageOf, StatusError } from '../../kube/errors.ts';
+import { isNamespaceTerminating, isNotFound, messageOf, StatusError } from '../../kube/errors.ts';
 import type { Draft } from '../../kube/kind.ts';
 import { controllerReference } from '../../kube/owners.ts';
 import { timestamp } from '../../kube/time.ts';
@@ -76,13 +76,6 @@ export function roomForPods({ informers, settings }: ReconcileContext): number {
 /** Creates one pod, without an Event. */
 export function submitPod(context: ReconcileContext, pod: Draft<Pod>): Promise<Pod> {
   return roomForPods(context) > 0 ? context.client.create(Pod, pod) : Promise.reject(podLimitError(context));
-}
-
-export function isNamespaceTerminating(error: unknown): boolean {
-  return (
-    error instanceof StatusError &&
-    (error.details?.causes ?? []).some(({ reason }) => reason === 'NamespaceTerminating')
-  );
 }
 
 export async function createPods(context: ReconcileContext, owner: KubeObject, pods: readonly NewPod[]): Promise<void> {

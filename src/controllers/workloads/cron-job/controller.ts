@@ -1,12 +1,11 @@
 import { parseSchedule } from '../../../kube/cron.ts';
-import { ignoreNotFound, isAlreadyExists, messageOf } from '../../../kube/errors.ts';
+import { isNamespaceTerminating, ignoreNotFound, isAlreadyExists, messageOf } from '../../../kube/errors.ts';
 import { controllerOf, isControlledBy } from '../../../kube/owners.ts';
 import { timestamp } from '../../../kube/time.ts';
 import { CronJob, type CronJobStatus, Job } from '../../../kube/types.ts';
 import { defineController, type ReconcileContext, settled } from '../../controller.ts';
 import { finalCondition } from '../job/verdict.ts';
 import { controlledBy } from '../ownership.ts';
-import { isNamespaceTerminating } from '../pod-control.ts';
 import { revisitAt, writeStatus } from '../status.ts';
 import { expiredJobs, jobFor, jobName, runsOf } from './runs.ts';
 

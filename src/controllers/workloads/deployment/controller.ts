@@ -1,4 +1,4 @@
-import { ignoreNotFound, isAlreadyExists, messageOf } from '../../../kube/errors.ts';
+import { isNamespaceTerminating, ignoreNotFound, isAlreadyExists, messageOf } from '../../../kube/errors.ts';
 import { equal, quote } from '../../../kube/json.ts';
 import { controllerOf, isControlledBy } from '../../../kube/owners.ts';
 import { isTerminal } from '../../../kube/pods.ts';
@@ -7,7 +7,6 @@ import { Deployment, type DeploymentStatus, Pod, ReplicaSet } from '../../../kub
 import { defineController, type Outcome, type ReconcileContext, settled } from '../../controller.ts';
 import { claim, controlledBy, type OwnerKind, watchOrphans } from '../ownership.ts';
 import { hasNewIntent, Pacer } from '../pacer.ts';
-import { isNamespaceTerminating } from '../pod-control.ts';
 import { revisitAt } from '../status.ts';
 import {
   countedStatus,

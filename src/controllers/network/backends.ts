@@ -1,0 +1,117 @@
+// The pods behind a Service: what the Endpoints and EndpointSlice controllers have in common.
+import type { Indexer } from '../../client/cache.ts';
+import { findCondition } from '../../kube/conditions.ts';
+import { equal } from '../../kube/json.ts';
+import { keyOf } from '../../kube/kind.ts';
+import { isPodReady, isSidecar, isTerminal } from '../../kube/pods.ts';
+import { type Labels, matches, selectorOfLabels } from '../../kube/selectors.ts';
+import { type EndpointPort, type ObjectReference, Pod, Service, type ServicePort } from '../../kube/types.ts';
+import type { ReconcileContext } from '../controller.ts';
+
+export const TRIGGER_TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
+const HEADLESS = 'service.kubernetes.io/headless';
+/** A look at this many pods costs about as much as one turn of everybody else's work. */
+const PODS_PER_TURN = 100;
+
+export const selectsPods = ({ spec }: Service): boolean => spec.selector !== undefined && spec.type !== 'ExternalName';
+export const isHeadless = ({ spec }: Service): boolean => spec.clusterIP === 'None';
+export const familyOf = (ip: string): string => (ip.includes(':') ? 'IPv6' : 'IPv4');
+
+const isAddressable = (pod: Pod): boolean => pod.status.podIP !== undefined && !isTerminal(pod);
+const readySince = ({ status }: Pod): string | undefined =>
+  findCondition(status.conditions, 'Ready')?.lastTransitionTime ?? undefined;
+
+/** Any one pair of a selector will do to find it from a pod's labels. */
+const bySelectorPair: Indexer<Service> = (service) => {
+  const [pair] = selectsPods(service) ? Object.entries(service.spec.selector ?? {}) : [];
+  return pair && `${service.metadata.namespace}/${pair[0]}=${pair[1]}`;
+};
+
+export function addressOf({ status }: Pod, family: string): string | undefined {
+  return (status.podIPs?.map(({ ip }) => ip) ?? [status.podIP]).find((ip) => ip && familyOf(ip) === family);
+}
+
+export function hostnameOf({ spec }: Pod, service: Service): string | undefined {
+  return spec.subdomain === service.metadata.name ? spec.hostname : undefined;
+}
+
+export function targetOf({ metadata: { namespace, name, uid } }: Pod): ObjectReference {
+  return { kind: 'Pod', namespace, name, uid };
+}
+
+function portNumber({ spec }: Pod, { targetPort, port, protocol }: ServicePort): number | undefined {
+  if (typeof targetPort !== 'string') return targetPort ?? port;
+  return [...(spec.containers ?? []), ...(spec.initContainers?.filter(isSidecar) ?? [])]
+    .flatMap(({ ports = [] }) => ports)
+    .find((each) => each.name === targetPort && each.protocol === protocol)?.containerPort;
+}
+
+/** The Service's ports as this pod has them. A named port that it lacks is left out. */
+export function portsOf(pod: Pod, { spec }: Service): EndpointPort[] {
+  return (spec.ports ?? []).flatMap((each) => {
+    const port = portNumber(pod, each);
+    return port === undefined ? [] : { name: each.name, port, protocol: each.protocol, appProtocol: each.appProtocol };
+  });
+}
+
+/** What is derived from a Service carries its labels. */
+export function inheritedLabels(service: Service): Labels {
+  const { [HEADLESS]: _, ...labels } = service.metadata.labels ?? {};
+  return isHeadless(service) ? { ...labels, [HEADLESS]: '' } : labels;
+}
+
+function looksTheSame(pod: Pod, previous: Pod): boolean {
+  return (
+    isPodReady(pod) === isPodReady(previous) &&
+    pod.metadata.deletionTimestamp === previous.metadata.deletionTimestamp &&
+    equal(pod.status.podIPs, previous.status.podIPs) &&
+    equal(pod.metadata.labels, previous.metadata.labels)
+  );
+}
+
+/** Brings a look at the Services that a pod's change touches, and no others. */
+export class Backends {
+  readonly #context: ReconcileContext;
+  /** By Service: the earliest change that has not been published yet. */
+  readonly #triggers = new Map<string, string>();
+
+  constructor(context: ReconcileContext) {
+    this.#context = context;
+    context.watch(Pod, (changed, old) => {
+      const pod = changed && isAddressable(changed) ? changed : undefined;
+      const previous = old && isAddressable(old) ? old : undefined;
+      if (pod && previous && looksTheSame(pod, previous)) return;
+      if (pod) this.touch(pod, previous && readySince(previous) === readySince(pod) ? undefined : readySince(pod));
+      if (previous && previous.metadata.labels !== pod?.metadata.labels) this.touch(previous);
+    });
+  }
+
+  touch({ metadata: { namespace, labels } }: Pod, time?: string): void {
+    const services = this.#context.informers.of(Service);
+    for (const key in labels) {
+      for (const { metadata, spec } of services.lookup(bySelectorPair, `${namespace}/${key}=${labels[key]}`)) {
+        if (!matches(selectorOfLabels(spec.selector), labels)) continue;
+        this.#context.enqueue(metadata);
+        const earliest = this.#triggers.get(keyOf(metadata));
+        if (time && (earliest === undefined || time < earliest)) this.#triggers.set(keyOf(metadata), time);
+      }
+    }
+  }
+
+  podsOf({ metadata, spec }: Service): Pod[] {
+    const selected = this.#context.informers.of(Pod).select(metadata.namespace, selectorOfLabels(spec.selector));
+    return selected.filter(isAddressable);
+  }
+
+  /** The time of the change that is now being published, if it has one. */
+  takeTrigger(key: string): string | undefined {
+    const time = this.#triggers.get(key);
+    this.#triggers.delete(key);
+    return time;
+  }
+
+  /** Lets a large Service's changes pile up before its next look, so that a rollout does not cost its size squared. */
+  async rest(pods: number): Promise<void> {
+    for (let left = pods; left >= PODS_PER_TURN; left -= PODS_PER_TURN) await this.#context.clock.nextTurn();
+  }
+}
