@@ -1,5 +1,6 @@
 // Parsers for the values of flags. Commander names the flag in front of their messages.
 import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../kube/time.ts';
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 0 or more.');
@@ -15,6 +16,13 @@ export function positiveNumber(text: string): number {
   const value = Number(text);
   if (!(value > 0 && Number.isFinite(value))) throw new InvalidArgumentError('It must be a number above 0.');
   return value;
+}
+
+/** In milliseconds. */
+export function positiveDuration(text: string): number {
+  const duration = parseDuration(text, { days: true }) ?? 0;
+  if (duration <= 0) throw new InvalidArgumentError('It must be a duration such as 90s, 1h30m or 7d.');
+  return duration;
 }
 
 /** For a flag that may be repeated. */

@@ -1,7 +1,7 @@
 import type { LogFields, Logger } from '../kube/logger.ts';
 
 /** Names in a message come from users, and must not be able to forge a line or move the cursor. */
-const printable = (text: string): string =>
+export const printable = (text: string): string =>
   text.replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
 
 /** Writes plain lines to stderr. `verbosity` 1 adds information, and 2 what helps to find a fault. */

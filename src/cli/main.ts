@@ -5,10 +5,11 @@ import { StatusError, UsageError } from '../kube/errors.ts';
 import { addDown } from './commands/down.ts';
 import { addLs } from './commands/ls.ts';
 import { addRun } from './commands/run.ts';
+import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
 import { say } from './logger.ts';
 
-const COMMANDS = [addUp, addRun, addDown, addLs];
+const COMMANDS = [addUp, addRun, addDown, addLs, addTrace];
 
 const program = new Command('kubetwin')
   .description(packageJson.description)

@@ -8,13 +8,17 @@ import { decodeText } from './text.ts';
 
 const READ_FAILURES = { ENOENT: 'no such file', EISDIR: 'it is a directory', EACCES: 'permission denied' };
 
-export async function readTextFile(path: string): Promise<string> {
+export async function readBinaryFile(path: string): Promise<Buffer> {
   try {
-    return decodeText(await readFile(path));
+    return await readFile(path);
   } catch (error) {
     const cause = own(READ_FAILURES, (error as NodeJS.ErrnoException).code ?? '') ?? messageOf(error);
     throw new UsageError(`cannot read ${path}: ${cause}`, { cause: error });
   }
+}
+
+export async function readTextFile(path: string): Promise<string> {
+  return decodeText(await readBinaryFile(path));
 }
 
 async function parseJsonOrYaml(text: string): Promise<unknown[]> {
