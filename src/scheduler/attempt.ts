@@ -1,0 +1,124 @@
+// One look at where one pod could go. It writes nothing.
+import { type NodeFilter, type Plugin, type Refusal, unsuitable } from './plugin.ts';
+import type { Profile } from './profile.ts';
+import type { ClusterState } from './state/cluster-state.ts';
+import type { NodeInfo, PodInfo } from './state/node-info.ts';
+
+export interface Verdict {
+  readonly plugin: Plugin;
+  readonly refusal: Refusal;
+}
+
+export interface PluginScores {
+  readonly name: string;
+  readonly weight: number;
+  readonly scores: readonly number[];
+}
+
+interface Check {
+  readonly plugin: Plugin;
+  readonly test: NodeFilter;
+  /** The latest refusal. Most nodes are refused for the same reason, and can share it. */
+  verdict: Verdict | undefined;
+}
+
+/** Valid until the next attempt is made, or until the caller yields. */
+export class Attempt {
+  readonly info: PodInfo;
+  readonly profile: Profile;
+  /** Set if a plugin refused the pod before looking at any node. */
+  readonly veto: Verdict | undefined;
+  /** Set if a plugin has ruled out all but a few nodes by name. */
+  readonly shortlist: (Verdict & { readonly nodes: readonly NodeInfo[] }) | undefined;
+  readonly #state: ClusterState;
+  readonly #checks: Check[] = [];
+
+  constructor(info: PodInfo, profile: Profile, state: ClusterState) {
+    this.info = info;
+    this.profile = profile;
+    this.#state = state;
+    state.census.sweep();
+    for (const plugin of profile.filters) {
+      const test = plugin.filter?.(info);
+      if (typeof test === 'object') {
+        this.veto = { plugin, refusal: test };
+        return;
+      }
+      if (test) this.#checks.push({ plugin, test, verdict: undefined });
+      const nodes = plugin.candidates?.(info)?.flatMap((name) => state.nodes.get(name) ?? []);
+      if (nodes) this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
+    }
+  }
+
+  /** Undefined if the pod fits, both with and without the pods that the node has been promised to. */
+  verdictOn(node: NodeInfo): Verdict | undefined {
+    if (this.veto) return this.veto;
+    if (this.shortlist?.nodes.includes(node) === false) return this.shortlist;
+    return (node.nominees.length > 0 ? this.#checkWithNominees(node) : undefined) ?? this.#check(node);
+  }
+
+  /** A test made of the filters that stay valid after this attempt. A node that it refuses is certainly refused. */
+  screen(): NodeFilter {
+    const tests = this.#checks.filter(({ plugin }) => plugin.local).map(({ test }) => test);
+    return (node) => {
+      for (const test of tests) {
+        const refusal = test(node);
+        if (refusal) return refusal;
+      }
+      return undefined;
+    };
+  }
+
+  /** From each plugin that tells the nodes apart. */
+  scores(nodes: readonly NodeInfo[]): PluginScores[] {
+    return this.profile.scorers.flatMap(({ plugin, weight }) => {
+      const scores = plugin.score?.(this.info, nodes);
+      return scores ? [{ name: plugin.name, weight, scores }] : [];
+    });
+  }
+
+  /** The nodes that share the highest total. */
+  best(nodes: readonly NodeInfo[]): readonly NodeInfo[] {
+    if (nodes.length <= 1) return nodes;
+    const totals = new Float64Array(nodes.length);
+    for (const { weight, scores } of this.scores(nodes)) {
+      for (let i = 0; i < totals.length; i++) totals[i] = (totals[i] ?? 0) + weight * (scores[i] ?? 0);
+    }
+    let highest = 0;
+    for (const total of totals) highest = Math.max(highest, total);
+    return nodes.filter((_, i) => totals[i] === highest);
+  }
+
+  #check(node: NodeInfo): Verdict | undefined {
+    for (const check of this.#checks) {
+      const refusal = check.test(node);
+      if (refusal === undefined) continue;
+      if (check.verdict?.refusal !== refusal) check.verdict = { plugin: check.plugin, refusal };
+      return check.verdict;
+    }
+    return undefined;
+  }
+
+  #checkWithNominees(node: NodeInfo): Verdict | undefined {
+    const { pod, template } = this.info;
+    const ahead = node.nominees.filter(
+      (other) => other.template.priority >= template.priority && other.pod.metadata.uid !== pod.metadata.uid,
+    );
+    for (const other of ahead) this.#state.count(other, node, 1);
+    try {
+      return this.#check(node);
+    } finally {
+      for (const other of ahead) this.#state.count(other, node, -1);
+    }
+  }
+}
+
+/** `0/3 nodes are available: 1 Insufficient cpu, 2 node(s) were unschedulable.` */
+export function summarise(total: number, refusals: Iterable<readonly [Refusal, number]>): string {
+  const counts = new Map<string, number>();
+  for (const [{ reasons }, nodes] of refusals) {
+    for (const reason of nodes > 0 ? reasons : []) counts.set(reason, (counts.get(reason) ?? 0) + nodes);
+  }
+  const parts = [...counts].map(([reason, count]) => `${count} ${reason}`).sort();
+  return `0/${total} nodes are available: ${parts.join(', ')}.`;
+}

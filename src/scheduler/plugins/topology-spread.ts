@@ -1,0 +1,143 @@
+import { untoleratedTaint } from '../../kube/fit.ts';
+import { own } from '../../kube/json.ts';
+import { matches, type Selector, selectorOf } from '../../kube/selectors.ts';
+import type { Pod, TopologySpreadConstraint } from '../../kube/types.ts';
+import { MAX_SCORE, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
+import type { NodeInfo, PodInfo } from '../state/node-info.ts';
+import { type Domain, HOSTNAME_LABEL, type Scope, Tally, ZONE_LABEL } from '../state/topology.ts';
+import { SIBLING_KINDS, siblingSelector } from './siblings.ts';
+
+interface Constraint {
+  readonly rule: TopologySpreadConstraint;
+  readonly selector: Selector | undefined;
+}
+
+const SKEWED = occupied("node(s) didn't match pod topology spread constraints");
+const UNLABELLED = unsuitable("node(s) didn't match pod topology spread constraints (missing required label)");
+
+const SYSTEM_DEFAULTS: readonly TopologySpreadConstraint[] = [
+  { topologyKey: HOSTNAME_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 3 },
+  { topologyKey: ZONE_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 5 },
+];
+
+function selectorFor({ labelSelector, matchLabelKeys = [] }: TopologySpreadConstraint, pod: Pod): Selector | undefined {
+  const sameAsOwn = matchLabelKeys.flatMap((key): Selector => {
+    const value = own(pod.metadata.labels, key);
+    return value === undefined ? [] : [{ key, operator: '=', values: [value] }];
+  });
+  return selectorOf(labelSelector)?.concat(sameAsOwn);
+}
+
+/** The nodes whose pods count: those that have all the `keys`, and that the pod could use as far as the rule cares. */
+function scopeOf({ pod, template }: PodInfo, rule: TopologySpreadConstraint, keys: readonly string[]): Scope | undefined {
+  const { nodeSelector, affinity, tolerations } = pod.spec;
+  const isSelected = rule.nodeAffinityPolicy === 'Ignore' ? undefined : template.nodeAffinity;
+  const heedsTaints = rule.nodeTaintsPolicy === 'Honor';
+  if (!isSelected && !heedsTaints && keys.length <= 1) return undefined;
+  return {
+    id: JSON.stringify([keys, isSelected && [nodeSelector, affinity?.nodeAffinity], heedsTaints && [tolerations]]),
+    admits: ({ node, taints }) =>
+      keys.every((key) => own(node.metadata.labels, key) !== undefined) &&
+      isSelected?.(node) !== false &&
+      !(heedsTaints && untoleratedTaint(taints, tolerations)),
+  };
+}
+
+/** `listedDefaults` replace the system's, for pods that state no constraints. */
+export function topologySpread(
+  { state: { census }, informers }: PluginContext,
+  listedDefaults?: readonly TopologySpreadConstraint[],
+): Plugin {
+  function constraintsOf(pod: Pod, action: 'DoNotSchedule' | 'ScheduleAnyway'): Constraint[] {
+    const stated = pod.spec.topologySpreadConstraints;
+    const rules = (stated ?? listedDefaults ?? SYSTEM_DEFAULTS).filter((rule) => rule.whenUnsatisfiable === action);
+    if (stated || rules.length === 0) return rules.map((rule) => ({ rule, selector: selectorFor(rule, pod) }));
+    const selector = siblingSelector(pod, informers);
+    return selector.length === 0 ? [] : rules.map((rule) => ({ rule, selector }));
+  }
+
+  function measure(info: PodInfo, { rule, selector }: Constraint, requiredKeys: readonly string[]) {
+    const namespaces = [info.pod.metadata.namespace ?? ''];
+    const tally = selector?.length ? census.tally({ selector, namespaces, skipsTerminating: true }) : new Tally();
+    const everywhere = census.topology(rule.topologyKey);
+    const inScope = census.topology(rule.topologyKey, scopeOf(info, rule, requiredKeys));
+    /** A node that is out of scope may still lie in a domain that others fill. */
+    const counter = (): ((domain: Domain) => number) => {
+      const counts = tally.by(inScope);
+      return (domain) => counts.in(inScope === everywhere ? domain : inScope.named(domain.value));
+    };
+    return { rule, selector, tally, everywhere, inScope, counter };
+  }
+
+  const keysOf = (constraints: readonly Constraint[]): string[] => constraints.map(({ rule }) => rule.topologyKey);
+
+  return {
+    name: 'PodTopologySpread',
+    reads: SIBLING_KINDS,
+    filter(info) {
+      const constraints = constraintsOf(info.pod, 'DoNotSchedule');
+      if (constraints.length === 0) return undefined;
+      const limits = constraints.map((constraint) => {
+        const { rule, selector, tally, everywhere, inScope, counter } = measure(info, constraint, keysOf(constraints));
+        const slack = rule.maxSkew - (matches(selector, info.pod.metadata.labels) ? 1 : 0);
+        const counts = inScope.size < (rule.minDomains ?? 1) ? undefined : tally.by(inScope);
+        return { everywhere, countIn: counter(), slack, counts };
+      });
+      return (node) => {
+        for (const { everywhere, countIn, slack, counts } of limits) {
+          const domain = everywhere.domainOf(node);
+          if (domain === undefined) return UNLABELLED;
+          const excess = countIn(domain) - slack;
+          if (excess > 0 && excess > (counts?.least ?? 0)) return SKEWED;
+        }
+        return undefined;
+      };
+    },
+    score(info, nodes) {
+      const constraints = constraintsOf(info.pod, 'ScheduleAnyway');
+      if (constraints.length === 0) return undefined;
+      // Under the system's defaults a node without a zone still takes part, by its host name.
+      const needsAllKeys = info.pod.spec.topologySpreadConstraints !== undefined || listedDefaults !== undefined;
+      const measures = constraints.map((each) => measure(info, each, needsAllKeys ? keysOf(constraints) : []));
+      const takesPart = (node: NodeInfo): boolean =>
+        !needsAllKeys || measures.every(({ everywhere }) => everywhere.domainOf(node));
+      const rivals = needsAllKeys ? nodes.filter(takesPart) : nodes;
+
+      const crowding = new Float64Array(rivals.length);
+      for (const { rule, tally, everywhere, counter } of measures) {
+        const countIn = rule.topologyKey === HOSTNAME_LABEL ? undefined : counter();
+        const domains = rivals.map((node) => everywhere.domainOf(node));
+        const weight = Math.log((countIn ? new Set(domains).size : rivals.length) + 2);
+        rivals.forEach((node, i) => {
+          const domain = domains[i];
+          if (domain === undefined) return;
+          crowding[i] = (crowding[i] ?? 0) + ((countIn ? countIn(domain) : tally.on(node)) * weight + (rule.maxSkew - 1));
+        });
+      }
+      const scores = leastCrowdedFirst(crowding);
+      let next = 0;
+      return rivals.length === nodes.length ? scores : nodes.map((node) => (takesPart(node) ? (scores[next++] ?? 0) : 0));
+    },
+    mayHelp(change, { pod }) {
+      if (change.type === 'node') return true;
+      if (change.type === 'object') return pod.spec.topologySpreadConstraints === undefined;
+      const { namespace, labels } = change.other.pod.metadata;
+      if (namespace !== pod.metadata.namespace) return false;
+      return constraintsOf(pod, 'DoNotSchedule').some(({ selector }) => matches(selector, labels));
+    },
+  };
+}
+
+function leastCrowdedFirst(crowding: Float64Array): number[] {
+  let least = Infinity;
+  let most = 0;
+  for (const amount of crowding) {
+    least = Math.min(least, Math.round(amount));
+    most = Math.max(most, Math.round(amount));
+  }
+  const scores: number[] = [];
+  for (const amount of crowding) {
+    scores.push(most === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (most + least - Math.round(amount))) / most));
+  }
+  return scores;
+}

@@ -1,0 +1,158 @@
+// Pods that wait for a node. Interchangeable pods wait as one group, so a change costs one try however many they are.
+import type { Change, NodeFilter, Plugin } from './plugin.ts';
+import type { Profile } from './profile.ts';
+import type { NodeInfo, PodInfo } from './state/node-info.ts';
+import { SortedMap } from '../kube/sorted-map.ts';
+
+export interface Waiting extends PodInfo {
+  readonly key: string;
+  readonly profile: Profile;
+  /** Its place in line among pods of its priority. */
+  readonly arrival: number;
+  readonly nominated: NodeInfo | undefined;
+}
+
+/** What is known of a group that fitted nowhere. */
+interface Setback {
+  readonly refusers: ReadonlySet<Plugin>;
+  readonly screen: NodeFilter;
+  readonly mayPreempt: boolean;
+  /** The nodes that have since changed for the better. */
+  readonly leads: Set<NodeInfo>;
+}
+
+export interface Group {
+  readonly id: string;
+  readonly members: SortedMap<number, Waiting>;
+  /** The members that have not been told yet why they wait. */
+  readonly untold: Set<Waiting>;
+  first: Waiting;
+  /** Undefined if any node might do. */
+  setback: Setback | undefined;
+}
+
+const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
+
+export class SchedulingQueue {
+  readonly #groups = new Map<string, Group>();
+  readonly #byPod = new Map<string, { readonly waiting: Waiting; readonly group: Group }>();
+  /** The groups that are worth a try, by their first member. */
+  readonly #due = new SortedMap<Waiting, Group>(undefined, inLine);
+  readonly #setBack = new Set<Group>();
+  readonly #byRefuser = new Map<Plugin, Set<Group>>();
+  readonly #improved = new Set<NodeInfo>();
+
+  get stuckGroups(): number {
+    return this.#setBack.size;
+  }
+
+  get hasWork(): boolean {
+    return this.#due.size > 0 || this.#improved.size > 0;
+  }
+
+  get(key: string): Waiting | undefined {
+    return this.#byPod.get(key)?.waiting;
+  }
+
+  add(waiting: Waiting, groupId: string): Group {
+    const group = this.#groups.get(groupId) ?? {
+      id: groupId,
+      members: new SortedMap<number, Waiting>(),
+      untold: new Set<Waiting>(),
+      first: waiting,
+      setback: undefined,
+    };
+    this.#groups.set(groupId, group);
+    this.#byPod.set(waiting.key, { waiting, group });
+    group.members.set(waiting.arrival, waiting);
+    group.untold.add(waiting);
+    if (waiting.arrival < group.first.arrival) {
+      this.#due.delete(group.first);
+      group.first = waiting;
+    }
+    this.#reopen(group);
+    return group;
+  }
+
+  remove(key: string): Waiting | undefined {
+    const entry = this.#byPod.get(key);
+    if (entry === undefined) return undefined;
+    const { waiting, group } = entry;
+    this.#byPod.delete(key);
+    group.members.delete(waiting.arrival);
+    group.untold.delete(waiting);
+    if (waiting !== group.first) return waiting;
+    const wasDue = this.#due.delete(waiting);
+    const next = group.members.get(group.members.minKey() ?? -1);
+    if (next) {
+      group.first = next;
+      if (wasDue) this.#due.set(next, group);
+    } else {
+      this.#groups.delete(group.id);
+      this.#clearSetback(group);
+    }
+    return waiting;
+  }
+
+  /** The group to try next. It stays next until its first member is removed or it is parked. */
+  next(lowestPriority: () => number): Group | undefined {
+    if (this.#improved.size > 0) this.#followLeads(lowestPriority());
+    const first = this.#due.minKey();
+    return first && this.#due.get(first);
+  }
+
+  /** Sets a group aside until something changes. Without a setback, the one that it had still holds. */
+  park(group: Group, setback?: Omit<Setback, 'leads'>): void {
+    this.#due.delete(group.first);
+    group.setback?.leads.clear();
+    if (setback === undefined) return;
+    this.#clearSetback(group);
+    group.setback = { ...setback, leads: new Set() };
+    this.#setBack.add(group);
+    for (const plugin of setback.refusers) {
+      if (plugin.mayHelp) this.#byRefuser.set(plugin, (this.#byRefuser.get(plugin) ?? new Set<Group>()).add(group));
+    }
+  }
+
+  /** The node is new, has changed, or has lost a pod. */
+  improve(node: NodeInfo): void {
+    if (this.#setBack.size > 0) this.#improved.add(node);
+  }
+
+  /** Offers a change to the plugins that have refused pods. */
+  consider(change: Change): void {
+    for (const [plugin, groups] of this.#byRefuser) {
+      if (change.type === 'object' && !plugin.reads?.some((kind) => kind === change.kind)) continue;
+      for (const group of groups) if (plugin.mayHelp?.(change, group.first)) this.#reopen(group);
+    }
+  }
+
+  reopenAll(): void {
+    for (const group of this.#setBack) this.#reopen(group);
+  }
+
+  #followLeads(lowestPriority: number): void {
+    for (const group of this.#setBack) {
+      if (group.setback === undefined) continue;
+      const { screen, leads, mayPreempt } = group.setback;
+      const hasLessers = mayPreempt && lowestPriority < group.first.template.priority;
+      for (const node of this.#improved) {
+        const refusal = screen(node);
+        if (refusal === undefined || (hasLessers && refusal.preemptionMayHelp)) leads.add(node);
+      }
+      if (leads.size > 0) this.#due.set(group.first, group);
+    }
+    this.#improved.clear();
+  }
+
+  #reopen(group: Group): void {
+    this.#clearSetback(group);
+    this.#due.set(group.first, group);
+  }
+
+  #clearSetback(group: Group): void {
+    for (const plugin of group.setback?.refusers ?? []) this.#byRefuser.get(plugin)?.delete(group);
+    this.#setBack.delete(group);
+    group.setback = undefined;
+  }
+}

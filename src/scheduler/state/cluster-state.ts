@@ -1,0 +1,174 @@
+import { equal, own } from '../../kube/json.ts';
+import { keyOf } from '../../kube/kind.ts';
+import type { Node, Pod } from '../../kube/types.ts';
+import { Census } from './census.ts';
+import { NodeInfo, type PodInfo } from './node-info.ts';
+import { Templates } from './template.ts';
+import { bump, REGION_LABEL, ZONE_LABEL } from './topology.ts';
+
+export interface Placement extends PodInfo {
+  readonly nodeName: string;
+}
+
+/** Nodes and the pods on them, bound or about to be, with every total that the plugins read. */
+export class ClusterState {
+  readonly #nodes = new Map<string, NodeInfo>();
+  readonly census = new Census(this.#nodes);
+  readonly #templates = new Templates();
+  readonly #placements = new Map<string, Placement>();
+  /** By node name: pods whose node is not there, yet or any more. */
+  readonly #strays = new Map<string, Set<PodInfo>>();
+  readonly #freeSlots: number[] = [];
+  readonly #priorities = new Map<number, number>();
+  readonly #images = new Map<string, Map<NodeInfo, number>>();
+  readonly #claimUsers = new Map<string, number>();
+  #rotation: readonly NodeInfo[] | undefined;
+
+  get nodes(): ReadonlyMap<string, NodeInfo> {
+    return this.#nodes;
+  }
+
+  /** The nodes with zones taking turns, so that any run of them is a fair sample. */
+  get rotation(): readonly NodeInfo[] {
+    return (this.#rotation ??= interleaveZones(this.#nodes.values()));
+  }
+
+  /** Of any pod on a node. */
+  get lowestPriority(): number {
+    return Math.min(...this.#priorities.keys());
+  }
+
+  describe(pod: Pod): PodInfo {
+    return { pod, template: this.#templates.of(pod) };
+  }
+
+  placement(key: string): Placement | undefined {
+    return this.#placements.get(key);
+  }
+
+  /** The nodes that have an image, with its size on each. */
+  nodesWithImage(name: string): ReadonlyMap<NodeInfo, number> | undefined {
+    return this.#images.get(name);
+  }
+
+  isClaimInUse(key: string): boolean {
+    return this.#claimUsers.has(key);
+  }
+
+  /** Gives the node's record if the change could let a pod fit that did not. */
+  setNode(node: Node): NodeInfo | undefined {
+    const info = this.#nodes.get(node.metadata.name);
+    if (info === undefined) return this.#addNode(node);
+    const old = info.node;
+    const moved = !equal(old.metadata.labels, node.metadata.labels) || !equal(old.spec, node.spec);
+    const pods = moved ? this.#detach(info) : [];
+    info.update(node);
+    if (moved) this.#attach(info, pods);
+    if (old.status.images !== node.status.images) this.#indexImages(info, old, node);
+    return moved || !equal(old.status.allocatable, node.status.allocatable) ? info : undefined;
+  }
+
+  removeNode(name: string): void {
+    const info = this.#nodes.get(name);
+    if (info === undefined) return;
+    const pods = this.#detach(info);
+    if (pods.length > 0) this.#strays.set(name, new Set(pods));
+    this.#indexImages(info, info.node, undefined);
+    this.#nodes.delete(name);
+    this.#freeSlots.push(info.slot);
+  }
+
+  /** Puts a pod on a node, in place of any pod of that name. */
+  place({ pod, template }: PodInfo, nodeName: string): Placement {
+    const key = keyOf(pod.metadata);
+    this.remove(key);
+    const placement = { pod, template, nodeName };
+    this.#placements.set(key, placement);
+    const node = this.#nodes.get(nodeName);
+    if (node) this.count(placement, node, 1);
+    else this.#strays.set(nodeName, (this.#strays.get(nodeName) ?? new Set<PodInfo>()).add(placement));
+    return placement;
+  }
+
+  /** Takes in the latest version of a bound pod. Gives its placement if that is new or counts differently now. */
+  setPod(pod: Pod, nodeName: string): Placement | undefined {
+    const known = this.#placements.get(keyOf(pod.metadata));
+    if (known?.nodeName !== nodeName) return this.place(this.describe(pod), nodeName);
+    const { metadata, spec } = known.pod;
+    const isUntouched = spec === pod.spec && metadata.labels === pod.metadata.labels;
+    const template = isUntouched ? known.template : this.#templates.of(pod);
+    if (template.id !== known.template.id || !metadata.deletionTimestamp !== !pod.metadata.deletionTimestamp) {
+      return this.place({ pod, template }, nodeName);
+    }
+    known.pod = pod;
+    return undefined;
+  }
+
+  remove(key: string): Placement | undefined {
+    const placement = this.#placements.get(key);
+    if (placement === undefined) return undefined;
+    this.#placements.delete(key);
+    const node = this.#nodes.get(placement.nodeName);
+    const strays = this.#strays.get(placement.nodeName);
+    if (node) this.count(placement, node, -1);
+    else if (strays?.delete(placement) && strays.size === 0) this.#strays.delete(placement.nodeName);
+    return placement;
+  }
+
+  /** Counts a pod in or out of every total. Whoever calls it to try something must reverse it before yielding. */
+  count(info: PodInfo, node: NodeInfo, sign: 1 | -1): void {
+    node.count(info, sign);
+    this.census.count(info, node, sign);
+    bump(this.#priorities, info.template.priority, sign);
+    const { namespace } = info.pod.metadata;
+    for (const { persistentVolumeClaim: claim } of info.template.volumes) {
+      if (claim) bump(this.#claimUsers, keyOf({ namespace, name: claim.claimName }), sign);
+    }
+  }
+
+  #addNode(node: Node): NodeInfo {
+    const info = new NodeInfo(node, this.#freeSlots.pop() ?? this.#nodes.size);
+    this.#nodes.set(info.name, info);
+    this.#attach(info, this.#strays.get(info.name) ?? []);
+    this.#strays.delete(info.name);
+    this.#indexImages(info, undefined, node);
+    return info;
+  }
+
+  #attach(node: NodeInfo, pods: Iterable<PodInfo>): void {
+    this.census.addNode(node);
+    for (const pod of pods) this.count(pod, node, 1);
+    this.#rotation = undefined;
+  }
+
+  #detach(node: NodeInfo): PodInfo[] {
+    const pods = [...node.pods];
+    for (const pod of pods) this.count(pod, node, -1);
+    this.census.removeNode(node);
+    this.#rotation = undefined;
+    return pods;
+  }
+
+  #indexImages(info: NodeInfo, before: Node | undefined, after: Node | undefined): void {
+    for (const name of before?.status.images?.flatMap(({ names }) => names ?? []) ?? []) {
+      const holders = this.#images.get(name);
+      if (holders?.delete(info) && holders.size === 0) this.#images.delete(name);
+    }
+    for (const { names, sizeBytes = 0 } of after?.status.images ?? []) {
+      for (const name of names ?? []) {
+        this.#images.set(name, (this.#images.get(name) ?? new Map<NodeInfo, number>()).set(info, sizeBytes));
+      }
+    }
+  }
+}
+
+function interleaveZones(nodes: Iterable<NodeInfo>): NodeInfo[] {
+  const seen = new Map<string, number>();
+  const rounds: NodeInfo[][] = [];
+  for (const info of nodes) {
+    const { labels } = info.node.metadata;
+    const round = bump(seen, `${own(labels, REGION_LABEL)}/${own(labels, ZONE_LABEL)}`, 1) - 1;
+    (rounds[round] ??= []).push(info);
+  }
+  return rounds.flat();
+}

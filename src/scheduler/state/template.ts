@@ -1,0 +1,114 @@
+// What the scheduler needs to know of a pod, parsed once for all the pods that are alike.
+import { BoundedMap } from '../../kube/bounded-map.ts';
+import { nodeAffinityTest, type NodeTest } from '../../kube/fit.ts';
+import { controllerOf } from '../../kube/owners.ts';
+import { isSidecar } from '../../kube/pods.ts';
+import { type Selector, selectorOf } from '../../kube/selectors.ts';
+import type { Container, Pod, PodAffinity, PodAffinityTerm, PodSpec, Volume } from '../../kube/types.ts';
+import { nominalRequestsOf, requestsOf, type Resources } from './resources.ts';
+
+export interface HostPort {
+  readonly ip: string;
+  readonly protocol: string;
+  readonly port: number;
+}
+
+/** One rule of pod affinity or anti-affinity. */
+export interface AffinityTerm {
+  /** Equal for terms that mean the same. */
+  readonly id: string;
+  readonly repels: boolean;
+  /** Undefined for a required term. */
+  readonly weight: number | undefined;
+  readonly topologyKey: string;
+  readonly selector: Selector | undefined;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector: Selector | undefined;
+}
+
+export interface Template {
+  /** Pods with one id are interchangeable: where one fits, so would another. */
+  readonly id: string;
+  readonly priority: number;
+  readonly requests: Resources;
+  readonly nominalRequests: Resources;
+  readonly hostPorts: readonly HostPort[];
+  readonly terms: readonly AffinityTerm[];
+  /** Undefined if the pod has neither a node selector nor a required node affinity. */
+  readonly nodeAffinity: NodeTest | undefined;
+  /** The volumes that have a bearing on placement. */
+  readonly volumes: readonly Volume[];
+}
+
+export const ANY_ADDRESS = '0.0.0.0';
+const REMEMBERED_TEMPLATES = 4096;
+
+const isPlaced = (volume: Volume): boolean =>
+  !(volume.projected ?? volume.configMap ?? volume.secret ?? volume.emptyDir ?? volume.downwardAPI ?? volume.hostPath);
+
+function idOf(pod: Pod, volumes: readonly Volume[]): string {
+  const { metadata, spec } = pod;
+  const essence = ({ image, resources, ports, restartPolicy }: Container): unknown => [
+    image,
+    resources.requests,
+    ports?.filter(({ hostPort }) => hostPort),
+    restartPolicy,
+  ];
+  const hasOwnClaims = spec.resourceClaims !== undefined || volumes.some(({ ephemeral }) => ephemeral);
+  return JSON.stringify([
+    [metadata.namespace, metadata.labels, controllerOf(pod)?.uid, hasOwnClaims && metadata.uid],
+    [spec.schedulerName, spec.priority, spec.preemptionPolicy],
+    [spec.nodeSelector, spec.affinity, spec.tolerations, spec.topologySpreadConstraints],
+    [spec.containers?.map(essence), spec.initContainers?.map(essence), spec.resources, spec.overhead, volumes],
+  ]);
+}
+
+function hostPortsOf({ containers, initContainers }: PodSpec): HostPort[] {
+  return [...(initContainers?.filter(isSidecar) ?? []), ...(containers ?? [])]
+    .flatMap(({ ports }) => ports ?? [])
+    .flatMap(({ hostIP, protocol, hostPort }) =>
+      hostPort ? [{ ip: hostIP || ANY_ADDRESS, protocol: protocol || 'TCP', port: hostPort }] : [],
+    );
+}
+
+function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string): AffinityTerm[] {
+  const parse = (term: PodAffinityTerm, weight?: number): AffinityTerm => {
+    const meaning = {
+      repels,
+      weight,
+      topologyKey: term.topologyKey,
+      selector: selectorOf(term.labelSelector),
+      namespaces: term.namespaces ?? (term.namespaceSelector ? [] : [home]),
+      namespaceSelector: selectorOf(term.namespaceSelector),
+    };
+    return { id: JSON.stringify(meaning), ...meaning };
+  };
+  const required = rules?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const preferred = rules?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+  return [...required.map((term) => parse(term)), ...preferred.map((each) => parse(each.podAffinityTerm, each.weight))];
+}
+
+export class Templates {
+  readonly #known = new BoundedMap<string, Template>(REMEMBERED_TEMPLATES);
+
+  of(pod: Pod): Template {
+    const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
+    const id = idOf(pod, volumes);
+    return this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, pod, volumes));
+  }
+}
+
+function parseTemplate(id: string, { metadata: { namespace = '' }, spec }: Pod, volumes: readonly Volume[]): Template {
+  const { affinity, nodeSelector } = spec;
+  const isChoosy = nodeSelector ?? affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return {
+    id,
+    priority: spec.priority ?? 0,
+    requests: requestsOf(spec),
+    nominalRequests: nominalRequestsOf(spec),
+    hostPorts: hostPortsOf(spec),
+    terms: [...termsOf(affinity?.podAffinity, false, namespace), ...termsOf(affinity?.podAntiAffinity, true, namespace)],
+    nodeAffinity: isChoosy && nodeAffinityTest(spec),
+    volumes,
+  };
+}
