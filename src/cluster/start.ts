@@ -18,6 +18,7 @@ import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
+import { startClusterScheduler } from './scheduler.ts';
 import { openStorage } from './storage.ts';
 import { createClock } from './time.ts';
 
@@ -80,6 +81,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
       signer: authority,
       legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
     });
+    await startClusterScheduler(components, options);
   }
   await clock.settle();
 

@@ -1,5 +1,5 @@
 import sortedBtree from 'sorted-btree';
 
-// A CommonJS package: what its default export is depends on whether Node or a bundler loads it.
-export const SortedMap = sortedBtree.default ?? sortedBtree;
-export type SortedMap<K, V> = InstanceType<typeof SortedMap<K, V>>;
+// A CommonJS package: bundlers unwrap its default export, and Node does not.
+export const SortedMap = (sortedBtree as unknown as { default?: typeof sortedBtree }).default ?? sortedBtree;
+export type SortedMap<K, V> = sortedBtree<K, V>;

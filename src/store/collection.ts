@@ -1,12 +1,10 @@
-import sortedBtree from 'sorted-btree';
+import { SortedMap } from '../kube/sorted-map.ts';
 import type { Change, Collection, Entry, View } from './store.ts';
 
-// A CommonJS package: bundlers unwrap its default export, and Node does not.
-const BTree = (sortedBtree as unknown as { default?: typeof sortedBtree }).default ?? sortedBtree;
-type Tree<V> = sortedBtree<string, Entry<V>>;
+type Tree<V> = SortedMap<string, Entry<V>>;
 
 const compareKeys = (a: string, b: string): number => (a < b ? -1 : a === b ? 0 : 1);
-const emptyTree = <V>(): Tree<V> => new BTree<string, Entry<V>>(undefined, compareKeys);
+const emptyTree = <V>(): Tree<V> => new SortedMap<string, Entry<V>>(undefined, compareKeys);
 
 class TreeView<V> implements View<V> {
   readonly revision: number;
