@@ -2,6 +2,7 @@ import { authControllers } from './auth/index.ts';
 import type { Controller } from './controller.ts';
 import { garbageControllers } from './garbage/index.ts';
 import { networkControllers } from './network/index.ts';
+import { resourceQuotaController } from './resource-quota.ts';
 import { workloadControllers } from './workloads/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -9,4 +10,5 @@ export const CONTROLLERS: readonly Controller[] = [
   ...workloadControllers,
   ...garbageControllers,
   ...networkControllers,
+  resourceQuotaController,
 ];

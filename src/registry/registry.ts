@@ -34,7 +34,7 @@ export interface RegistryOptions
 const API_SERVER: Caller = {
   user: { username: 'system:apiserver', groups: ['system:masters', 'system:authenticated'] },
 };
-const NO_ADMISSION: Admission = { mutate: ({ object }) => object, validate: () => {} };
+const NO_ADMISSION: Admission = { mutate: ({ object }) => object, validate: () => {}, charges: () => [] };
 
 /** Reads and writes of every kind. It does not ask whether the caller may; `api/` has. */
 export class Registry {

@@ -33,6 +33,10 @@ export class Resources {
     return this.#byPlural.get(plural)?.find(({ info }) => info.group === group && info.version === version);
   }
 
+  ofKind(apiVersion: string, kind: string): Resource | undefined {
+    return this.all().find((each) => each.kind.kind === kind && each.kind.apiVersion === apiVersion);
+  }
+
   all(): Resource[] {
     return [...this.#byPlural.values()].flat();
   }

@@ -1,5 +1,6 @@
 import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
+import type { Write } from '../../store/store.ts';
 import type { RequestContext } from '../context.ts';
 import type { Awaitable } from '../strategy.ts';
 
@@ -29,4 +30,6 @@ export interface Admission {
   /** The object as the plugins leave it. */
   mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined>;
   validate(request: AdmissionRequest): Awaitable<void>;
+  /** Further writes that must be committed with the object, such as to a quota that it uses. */
+  charges(context: RequestContext, object: KubeObject, old: KubeObject | undefined): readonly Write<KubeObject>[];
 }

@@ -1,4 +1,6 @@
 import type { KubeObject } from '../../kube/types.ts';
+import type { Write } from '../../store/store.ts';
+import type { RequestContext } from '../context.ts';
 import type { Awaitable } from '../strategy.ts';
 import type { Admission, AdmissionRequest } from './admission.ts';
 import type { Hook, Plugin, Route } from './plugin.ts';
@@ -6,6 +8,7 @@ import type { Hook, Plugin, Route } from './plugin.ts';
 interface Hooks extends Route {
   readonly mutate: readonly Hook<KubeObject | void>[];
   readonly validate: readonly Hook<void>[];
+  readonly charges: readonly Admission['charges'][];
 }
 
 const withObject = (request: AdmissionRequest, object: KubeObject | void): AdmissionRequest =>
@@ -51,7 +54,17 @@ export class Chain implements Admission {
     return then(runAll(this.#hooksFor(request).validate, request), () => {});
   }
 
-  #hooksFor({ operation, target: { group, plural, subresource, namespace } }: AdmissionRequest): Hooks {
+  charges(context: RequestContext, object: KubeObject, old: KubeObject | undefined): readonly Write<KubeObject>[] {
+    const { call } = context;
+    if (call.verb === 'delete' || call.verb === 'deletecollection') return [];
+    const { charges } = this.#hooksFor({ operation: old ? 'UPDATE' : 'CREATE', target: call });
+    return charges.flatMap((charge) => charge(context, object, old));
+  }
+
+  #hooksFor({
+    operation,
+    target: { group, plural, subresource, namespace },
+  }: Pick<AdmissionRequest, 'operation' | 'target'>): Hooks {
     const namespaced = namespace !== '';
     const known = this.#routes.get(plural) ?? [];
     for (const each of known) {
@@ -63,6 +76,7 @@ export class Chain implements Admission {
       ...route,
       mutate: this.#plugins.flatMap(({ mutate = [] }) => mutate.filter((hook) => hook.covers(route))),
       validate: this.#plugins.flatMap(({ validate = [] }) => validate.filter((hook) => hook.covers(route))),
+      charges: this.#plugins.flatMap(({ charge }) => (charge?.covers(route) ? [charge.run] : [])),
     };
     this.#routes.set(plural, [...known, hooks]);
     return hooks;

@@ -4,14 +4,23 @@ import type { Services } from '../context.ts';
 import type { Admission } from './admission.ts';
 import { Chain } from './chain.ts';
 import type { Plugin } from './plugin.ts';
+import { certificateApproval, certificateSigning, certificateSubjectRestriction } from './plugins/certificates.ts';
 import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
+import { alwaysPullImages, denyServiceExternalIps, extendedResourceToleration } from './plugins/hardening.ts';
 import { limitRanger } from './plugins/limit-ranger.ts';
 import { namespaceAutoProvision, namespaceExists, namespaceLifecycle } from './plugins/namespaces.ts';
+import { nodeRestriction } from './plugins/node-restriction.ts';
+import { ownerReferencesPermissionEnforcement } from './plugins/owner-references.ts';
 import { priority } from './plugins/priority.ts';
+import { resourceQuota } from './plugins/resource-quota.ts';
 import { runtimeClass } from './plugins/runtime-class.ts';
 import { serviceAccount } from './plugins/service-account.ts';
 import { persistentVolumeClaimResize, storageObjectInUseProtection } from './plugins/storage.ts';
 import { defaultTolerationSeconds, taintNodesByCondition } from './plugins/taints.ts';
+import { podSecurity } from './pod-security/plugin.ts';
+
+/** The real server loads it too, but it does nothing while its feature gate is off. */
+const gatedOff = (name: string): Plugin => ({ name });
 
 const PLUGINS: readonly Plugin[] = [
   namespaceAutoProvision,
@@ -19,18 +28,27 @@ const PLUGINS: readonly Plugin[] = [
   namespaceExists,
   limitRanger,
   serviceAccount,
+  nodeRestriction,
   taintNodesByCondition,
+  alwaysPullImages,
+  podSecurity,
   priority,
   defaultTolerationSeconds,
+  extendedResourceToleration,
   defaultStorageClass,
   storageObjectInUseProtection,
+  ownerReferencesPermissionEnforcement,
   persistentVolumeClaimResize,
   runtimeClass,
-  // The real server loads these three too, but they do nothing while their feature gates are off.
-  { name: 'ClusterTrustBundleAttest' },
+  certificateApproval,
+  certificateSigning,
+  gatedOff('ClusterTrustBundleAttest'),
+  certificateSubjectRestriction,
   defaultIngressClass,
-  { name: 'PodTopologyLabels' },
-  { name: 'MutatingAdmissionPolicy' },
+  denyServiceExternalIps,
+  gatedOff('PodTopologyLabels'),
+  gatedOff('MutatingAdmissionPolicy'),
+  resourceQuota,
 ];
 
 export function createAdmission({ settings: { enabledPlugins, disabledPlugins } }: Services): Admission {

@@ -4,7 +4,7 @@ import type { Kind } from '../../kube/kind.ts';
 import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Awaitable } from '../strategy.ts';
-import type { AdmissionRequest, Operation } from './admission.ts';
+import type { Admission, AdmissionRequest, Operation } from './admission.ts';
 
 /** All that decides which hooks a request passes. */
 export interface Route extends Pick<ResourceTarget, 'group' | 'plural' | 'subresource'> {
@@ -27,9 +27,10 @@ export interface Plugin {
   /** Each gives the changed object, or nothing to leave it as it is. */
   readonly mutate?: readonly Hook<KubeObject | void>[];
   readonly validate?: readonly Hook<void>[];
+  readonly charge?: { readonly covers: Routes; readonly run: Admission['charges'] };
 }
 
-type Routes = Pick<Hook<never>, 'covers'>['covers'];
+type Routes = (route: Route) => boolean;
 
 function routesOf({ group, plural }: Kind, operation: Operation, subresource: string): Routes {
   return (route) =>
@@ -71,4 +72,13 @@ export function refusal(
   causes?: FailureDetails['causes'],
 ): StatusError {
   return forbidden(target, target.name || object?.metadata?.generateName || 'Unknown', cause, causes);
+}
+
+/** Whether the request's user may also do something else. */
+export function mayUser(
+  { context: { services, user } }: AdmissionRequest,
+  verb: string,
+  { group = '', version = '', plural = '', subresource = '', namespace = '', name = '' }: Partial<ResourceTarget>,
+): boolean {
+  return services.authorizer.decide({ user, verb, group, version, plural, subresource, namespace, name }).allowed;
 }

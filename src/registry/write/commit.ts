@@ -1,6 +1,6 @@
 import { keyOf } from '../../kube/kind.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import type { Entry } from '../../store/store.ts';
+import type { CommitResult, Entry, Write } from '../../store/store.ts';
 import { atRevision } from '../codec.ts';
 import type { RegistryRequest } from '../request.ts';
 
@@ -27,6 +27,23 @@ export async function readCurrent({ resource, call }: RegistryRequest): Promise<
   return { entry, object: resource.strategy.conversion ? await resource.fromStored(entry.value) : entry.value };
 }
 
+/** A charge that another write has overtaken is worked out again, without repeating the rest of the request. */
+async function commitCharged(
+  request: RegistryRequest,
+  writes: readonly Write<KubeObject>[],
+  object: KubeObject | undefined,
+  old: KubeObject | undefined,
+): Promise<CommitResult<KubeObject>> {
+  const { store } = request.services;
+  for (;;) {
+    const charges = object ? request.admission.charges(request, object, old) : [];
+    const result = await store.commit(writes.concat(charges));
+    if (result.committed) return result;
+    if (charges.every(({ collection, key, expect }) => store.collection(collection).get(key)?.modRevision === expect))
+      return result;
+  }
+}
+
 /**
  * Puts `object` in the place of `current`, with the kind's claims, and gives it back as readers will see it.
  * `stored` is its stored form. Without the two, the object is removed, and the result is its last state.
@@ -37,14 +54,14 @@ export async function commit(
   object: KubeObject | undefined,
   stored: KubeObject | undefined,
 ): Attempt<Current> {
-  const { resource, services } = request;
+  const { resource } = request;
   const subject = (object ?? current?.object) as KubeObject;
   const key = current?.entry.key ?? keyOf(subject.metadata);
   const write = { collection: resource.collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
   if (request.dryRun) return { entry: current?.entry as Entry<KubeObject>, object: subject };
 
   const claims = resource.strategy.claims?.(object, current?.object, request) ?? [];
-  const result = await services.store.commit([write, ...claims]);
+  const result = await commitCharged(request, [write, ...claims], object, current?.object);
   if (!result.committed) return START_OVER;
   const entry = result.changes[0]?.entry;
   if (entry === undefined)

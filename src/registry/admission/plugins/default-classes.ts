@@ -1,9 +1,9 @@
 import { compareText } from '../../../kube/json.ts';
 import type { Kind } from '../../../kube/kind.ts';
+import { storageClassOf } from '../../../kube/quota.ts';
 import { Ingress, IngressClass, type KubeObject, PersistentVolumeClaim, StorageClass } from '../../../kube/types.ts';
 import type { AdmissionRequest } from '../admission.ts';
 import { onCreate, type Plugin } from '../plugin.ts';
-import { storageClassOf } from './storage.ts';
 
 /** The name of the newest class that one of the annotations marks. */
 function defaultOf({ context }: AdmissionRequest, kind: Kind<KubeObject>, ...marks: string[]): string | undefined {

@@ -1,9 +1,9 @@
 // The other objects that a pod names.
 import { isObject } from '../../../kube/json.ts';
 import type { Pod, PodSpec, Volume } from '../../../kube/types.ts';
+import { MIRROR } from '../../kinds/pods/annotations.ts';
 
-export const isMirrorPod = ({ metadata }: Pod): boolean =>
-  metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined;
+export const isMirrorPod = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
 
 /** The Secrets in plain volumes and in the environment, each with the words that say where. */
 export function* secretUses(spec: PodSpec): Iterable<{ readonly secret: string; readonly where: string }> {

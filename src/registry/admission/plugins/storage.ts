@@ -1,5 +1,6 @@
 import type { Kind } from '../../../kube/kind.ts';
 import { quantityOf } from '../../../kube/quantity.ts';
+import { storageClassOf } from '../../../kube/quota.ts';
 import {
   type KubeObject,
   PersistentVolume,
@@ -9,9 +10,6 @@ import {
 } from '../../../kube/types.ts';
 import { withMetadata } from '../../write/body.ts';
 import { type Hook, onCreate, onUpdate, type Plugin, refusal } from '../plugin.ts';
-
-export const storageClassOf = ({ metadata, spec }: PersistentVolumeClaim): string | undefined =>
-  metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName;
 
 function protect(kind: Kind<KubeObject>, finalizer: string): Hook<KubeObject> {
   return onCreate(kind, (object) => {
