@@ -44,6 +44,7 @@ export function withClusterFlags(command: Command): Command {
     .option('--tls-san <name>', 'a further name or address for the serving certificate', collect)
     .optionsGroup('Storage:')
     .option('--data-dir <directory>', 'keep the cluster on disk, and carry on from what is there')
+    .option('--reach-nodes <cidr>', 'where nodes that join may be dialled, besides loopback', collect)
     .optionsGroup('Logging:')
     .option('-v, --verbose', 'log a line for each request; twice, also why controllers retry', count)
     .option('--log-bodies', "log requests with their bodies, except Secrets'");

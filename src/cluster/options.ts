@@ -36,6 +36,8 @@ export interface ClusterOptions {
   readonly disableAdmissionPlugins?: readonly string[];
   /** Sends what is meant for a Service to a real process: `{ 'namespace/service': 'host:port' }`. */
   readonly routes?: Readonly<Record<string, string>>;
+  /** Address ranges, besides loopback, in which nodes that have joined from outside may be dialled for logs and exec. */
+  readonly reachNodes?: readonly string[];
   /** Waives nothing for simulated pods: a missing Secret blocks one, and a webhook that only they back fails. */
   readonly strict?: boolean;
   /** The Secrets, webhooks and APIServices that are waived even so, each as `name` or `namespace/name`. */

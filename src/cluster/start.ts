@@ -9,6 +9,7 @@ import { Random } from '../clock/random.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
 import { Waivers } from '../kube/waivers.ts';
+import type { NodeDirectory } from '../node/pod-access.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
 import { ApiServer } from '../server/server.ts';
@@ -20,6 +21,7 @@ import { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 import { startClusterScheduler } from './scheduler.ts';
 import { openStorage } from './storage.ts';
+import { clusterStreams } from './streams.ts';
 import { createClock } from './time.ts';
 
 /** A cluster with its parts in view, for the layers above. Users get a `Cluster`. */
@@ -61,10 +63,12 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const { authority } = credentials;
 
   const api = createApi({ clock, random, logger, store }, credentials, options);
-  const server = new ApiServer({ api, logRequests });
+  const ownNodes: { directory?: NodeDirectory } = {};
+  const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
+  const server = new ApiServer({ api, routes: [streams], logRequests });
   const endpoint = await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime);
   await storage.rememberPort(endpoint.port);
-  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port });
+  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa: authority.cert });
   await serveCustomResources(api.services);
 
   const connectAs = (user: User): InProcessConnection => {

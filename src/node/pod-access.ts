@@ -31,6 +31,10 @@ export class PodAccess {
     this.#pods = pods;
   }
 
+  get measuresUsage(): boolean {
+    return this.#provider.usage !== undefined;
+  }
+
   pods(): Pod[] {
     return this.#pods.lookup(byNodeName, this.nodeName);
   }
@@ -66,7 +70,7 @@ export class PodAccess {
   }
 
   async connect(ref: ObjectRef, port: number): Promise<Duplex> {
-    const pod = this.#pod(ref);
+    const pod = this.pod(ref);
     if (!this.#provider.connect) throw this.#unsupported('connections to pods');
     return this.#provider.connect(pod, port);
   }
@@ -90,14 +94,14 @@ export class PodAccess {
     return targetOf(pod, container, status, status.state);
   }
 
-  #pod(ref: ObjectRef): Pod {
+  pod(ref: ObjectRef): Pod {
     const pod = this.#pods.get(ref);
     if (pod?.spec.nodeName !== this.nodeName) throw notFound(Pod, ref.name);
     return pod;
   }
 
   #find(ref: ObjectRef, name: string | undefined): { pod: Pod; container: Container; status?: ContainerStatus } {
-    const pod = this.#pod(ref);
+    const pod = this.pod(ref);
     const containers = pod.spec.containers ?? [];
     if (!name && containers.length > 1) throw badRequest(`a container name must be specified for pod ${ref.name}`);
     const container = name ? allContainers(pod.spec).find((each) => each.name === name) : containers[0];
@@ -111,7 +115,7 @@ export class PodAccess {
 }
 
 function refusal(code: number, reason: string, message: string): StatusError {
-  return new StatusError({ code, reason, message });
+  return new StatusError(code, reason, message);
 }
 
 export function statusOf({ status }: Pod, containerName: string): ContainerStatus | undefined {

@@ -1,7 +1,9 @@
 // The seam between the kubelet, which owns the meaning of a pod, and whatever runs containers.
-import type { Duplex, Readable, Writable } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import type { Container, ContainerState, ContainerStatus, Pod, Probe } from '../kube/types.ts';
+import type { ProcessStreams, TerminalSize } from '../transport/streams/process-streams.ts';
 
+export type { ProcessStreams, TerminalSize };
 export type Awaitable<T> = T | Promise<T>;
 export type ProbeKind = 'Startup' | 'Liveness' | 'Readiness';
 
@@ -90,22 +92,6 @@ export interface LogOptions {
   /** Milliseconds since 1970. */
   readonly since?: number;
   /** Aborts when the reader has gone. */
-  readonly signal: AbortSignal;
-}
-
-export interface TerminalSize {
-  readonly width: number;
-  readonly height: number;
-}
-
-/** Each stream is there only if the client asked for it. A provider does not end them. */
-export interface ProcessStreams {
-  readonly stdin?: Readable;
-  readonly stdout?: Writable;
-  readonly stderr?: Writable;
-  readonly tty: boolean;
-  readonly sizes?: AsyncIterable<TerminalSize>;
-  /** Aborts when the client has gone. */
   readonly signal: AbortSignal;
 }
 

@@ -26,7 +26,7 @@ export interface ForwardTarget {
 }
 
 /** Resolves when the client has gone. Throws only before it has switched protocols. */
-export function servePortForward(exchange: Exchange, upgrade: Upgrade, target: ForwardTarget): Promise<unknown> {
+export function servePortForward(exchange: Exchange, upgrade: Upgrade, target: ForwardTarget): Promise<void> {
   if (!asksForWebSocket(exchange)) {
     acceptSpdy(exchange, upgrade, [PORT_FORWARD_PROTOCOL]);
     return overSpdy(upgrade.socket, target);
@@ -75,7 +75,7 @@ async function overChannels(session: WebSocketChannels, target: ForwardTarget): 
   session.close();
 }
 
-function overSpdy(connection: Duplex, target: ForwardTarget): Promise<unknown> {
+async function overSpdy(connection: Duplex, target: ForwardTarget): Promise<void> {
   /** By request: the first stream of a pair, until the second comes. */
   const halves = new Map<string, { stream: Channel; timer: NodeJS.Timeout }>();
   const session = new SpdySession(connection, (stream, headers) => {
@@ -90,5 +90,5 @@ function overSpdy(connection: Duplex, target: ForwardTarget): Promise<unknown> {
     const [data, errors] = headers.get('streamtype') === 'data' ? [stream, other.stream] : [other.stream, stream];
     void forward(target, Number(headers.get('port')), { data, errors }, session.signal);
   });
-  return once(session.signal, 'abort');
+  await once(session.signal, 'abort');
 }
