@@ -45,6 +45,16 @@ export interface ClusterOptions {
 
   /** Keeps the cluster in this directory: a later start finds every object, the credentials and the port. */
   readonly dataDir?: string;
+  /** Keeps the cluster in a real etcd, given by its members' URLs. Several processes can then serve it. */
+  readonly etcdServers?: readonly string[];
+  /** What the cluster's keys in that etcd start with: by default `/registry`. */
+  readonly etcdPrefix?: string;
+  /** Serves the etcd v3 API at `host:port`. Off loopback it needs the three files below. */
+  readonly etcdListen?: string;
+  /** For `etcdServers` or `etcdListen`: our certificate, its key, and the authority that vouches for the other side. */
+  readonly etcdCertfile?: string;
+  readonly etcdKeyfile?: string;
+  readonly etcdCafile?: string;
 
   readonly logger?: Logger;
   /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */

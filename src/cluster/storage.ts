@@ -3,6 +3,7 @@ import type { Clock } from '../clock/clock.ts';
 import type { Logger } from '../kube/logger.ts';
 import type { KubeObject } from '../kube/types.ts';
 import { objectCodec } from '../registry/codec.ts';
+import { ETCD_CLIENT_KEYS } from '../registry/keys.ts';
 import { MemoryStore } from '../store/memory.ts';
 import type { Codec, LocalStore, Store, StoreImage } from '../store/store.ts';
 import { type Credentials, createCredentials } from './credentials.ts';
@@ -34,12 +35,18 @@ const SEED_STEP = 1_000_003;
 
 export const clusterCodec = (): Codec<KubeObject> => objectCodec({ freeze: process.env.KUBETWIN_FREEZE === '1' });
 
+/** As in etcd, the keys of its clients keep their history until one of them compacts it. */
+const historyLimit = (collection: string): number | undefined =>
+  collection === ETCD_CLIENT_KEYS ? Number.POSITIVE_INFINITY : undefined;
+
 async function openDataDirectory(path: string, host: StorageHost): Promise<LocalStore<KubeObject>> {
   const { clock, logger, lifetime } = host;
   const [{ occupy }, { LogStore }] = await clock.load(
     Promise.all([import('../store/log/directory.ts'), import('../store/log/log-store.ts')]),
   );
-  const directory = await occupy(path, (disk) => LogStore.open({ disk, codec: clusterCodec(), clock, logger }));
+  const directory = await occupy(path, (disk) =>
+    LogStore.open({ disk, codec: clusterCodec(), clock, logger, historyLimit }),
+  );
   lifetime.defer(() => directory.leave());
   return directory.opened;
 }
@@ -48,8 +55,13 @@ async function openDataDirectory(path: string, host: StorageHost): Promise<Local
 export async function openStorage(options: ClusterOptions, host: StorageHost, image?: ClusterImage): Promise<Storage> {
   const { dataDir, seed } = options;
   const store =
-    dataDir === undefined ? new MemoryStore(clusterCodec(), { image }) : await openDataDirectory(dataDir, host);
+    dataDir === undefined
+      ? new MemoryStore(clusterCodec(), { image, historyLimit })
+      : await openDataDirectory(dataDir, host);
   if (!store.notes.has(CREDENTIALS_NOTE)) await store.note(CREDENTIALS_NOTE, createCredentials());
+  if (options.etcdListen !== undefined) {
+    await (await host.clock.load(import('./etcd-api.ts'))).listenAsEtcd(store, clusterCodec(), options, host);
+  }
   const earlierPort = dataDir === undefined ? undefined : (store.notes.get(PORT_NOTE) as number | undefined);
   return {
     store,

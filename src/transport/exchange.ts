@@ -26,6 +26,8 @@ export interface Upgrade {
   readonly head: Buffer;
 }
 
+type Trailers = () => OutgoingHttpHeaders;
+
 interface Head {
   readonly method: string;
   readonly url: string;
@@ -63,7 +65,7 @@ export abstract class Exchange {
   abstract readonly authority: string;
   /** Whether the answer is complete, or the client has gone. */
   abstract readonly closed: boolean;
-  protected abstract sendHead(status: number, headers: OutgoingHttpHeaders, length?: number): void;
+  protected abstract sendHead(status: number, headers: OutgoingHttpHeaders, length?: number, trailers?: Trailers): void;
   /** Breaks the answer off, so that the client sees an error. */
   abstract destroy(): void;
 
@@ -99,6 +101,11 @@ export abstract class Exchange {
     return this.#input;
   }
 
+  /** The body as it arrives. Leaving the loop early leaves the exchange open for an answer. */
+  chunks(): AsyncIterable<Buffer> {
+    return this.#input.iterator({ destroyOnReturn: false });
+  }
+
   /** Sends the whole answer. */
   respond(status: number, headers: OutgoingHttpHeaders, body: string | Buffer = ''): void {
     if (this.closed) return;
@@ -108,10 +115,10 @@ export abstract class Exchange {
     if (!this.closed) this.#output.end(body);
   }
 
-  /** Sends the headers at once; `write` and `end` follow. */
-  start(status: number, headers: OutgoingHttpHeaders): void {
+  /** Sends the headers at once; `write` and `end` follow. Over HTTP/2, `trailers` is asked for at the end. */
+  start(status: number, headers: OutgoingHttpHeaders, trailers?: Trailers): void {
     if (this.closed) return;
-    this.sendHead(status, headers);
+    this.sendHead(status, headers, undefined, trailers);
     this.status = status;
   }
 
@@ -202,8 +209,11 @@ export class Http2Exchange extends Exchange {
     return this.#stream.writableEnded || this.#stream.closed || this.#stream.destroyed;
   }
 
-  protected sendHead(status: number, headers: OutgoingHttpHeaders, length?: number): void {
-    this.#stream.respond({ ...headers, ':status': status, 'content-length': length }, { endStream: length === 0 });
+  protected sendHead(status: number, headers: OutgoingHttpHeaders, length?: number, trailers?: Trailers): void {
+    const stream = this.#stream;
+    const options = { endStream: length === 0, waitForTrailers: trailers !== undefined };
+    stream.respond({ ...headers, ':status': status, 'content-length': length }, options);
+    if (trailers) stream.once('wantTrailers', () => stream.sendTrailers(trailers()));
   }
 
   destroy(): void {

@@ -15,6 +15,8 @@ export interface ListenOptions {
   readonly port: number;
   /** Without it the port serves plain HTTP/1.1. With `clientCa`, clients may present certificates. */
   readonly tls?: KeyPair & { readonly clientCa?: string };
+  /** Without TLS, also serves clients that open with HTTP/2, as those of gRPC do. */
+  readonly cleartextHttp2?: boolean;
   readonly onRequest: (exchange: Exchange) => void;
   /** Either take the socket over, or refuse with `exchange.respond`. */
   readonly onUpgrade?: (exchange: Exchange, socket: Duplex, head: Buffer) => void;
@@ -28,6 +30,7 @@ export interface Listener {
 
 const MIB = 1024 * 1024;
 const MAX_HEADER_BYTES = MIB;
+const HTTP2_OPENING = 'PRI ';
 
 type Accept = (socket: Socket) => void;
 
@@ -61,7 +64,10 @@ export async function listen(options: ListenOptions): Promise<Listener> {
 // Node's own two-protocol server would wrap every HTTP/2 stream in its costlier HTTP/1 look-alikes.
 function createServer(options: ListenOptions): Server {
   const acceptHttp1 = http1Acceptor(options);
-  if (options.tls === undefined) return createTcpServer({ noDelay: true }, acceptHttp1);
+  if (options.tls === undefined) {
+    const accept = options.cleartextHttp2 ? byFirstBytes(acceptHttp1, http2Acceptor(options)) : acceptHttp1;
+    return createTcpServer({ noDelay: true }, accept);
+  }
 
   const acceptHttp2 = http2Acceptor(options);
   const { cert, key, clientCa } = options.tls;
@@ -82,6 +88,20 @@ function createServer(options: ListenOptions): Server {
       else acceptHttp1(socket);
     },
   );
+}
+
+function byFirstBytes(acceptHttp1: Accept, acceptHttp2: Accept): Accept {
+  return (socket) => {
+    const look = (): void => {
+      const start = socket.read(HTTP2_OPENING.length) as Buffer | null;
+      if (start === null) return;
+      socket.off('readable', look);
+      if (start.length < HTTP2_OPENING.length) return void socket.destroy();
+      socket.unshift(start);
+      (start.toString('latin1') === HTTP2_OPENING ? acceptHttp2 : acceptHttp1)(socket);
+    };
+    socket.on('readable', look);
+  };
 }
 
 function http1Acceptor({ onRequest, onUpgrade }: ListenOptions): Accept {

@@ -45,7 +45,13 @@ export class Writer {
       return;
     }
     // The largest int64 reads from JSON as 2^63, which would wrap around.
-    let rest = value >= 2 ** 63 ? MAX_INT64 : BigInt.asUintN(64, BigInt(value));
+    this.int64(value >= 2 ** 63 ? MAX_INT64 : BigInt(value));
+  }
+
+  int64(value: bigint): void {
+    this.#reserve(10);
+    const buffer = this.#buffer;
+    let rest = BigInt.asUintN(64, value);
     for (; rest > 127n; rest >>= 7n) buffer[this.#at++] = Number(rest & 127n) | 128;
     buffer[this.#at++] = Number(rest);
   }
@@ -143,7 +149,7 @@ export class Reader {
       if (byte < 128) return value;
     }
     this.#at = start;
-    return this.#longVarint();
+    return Number(this.int64());
   }
 
   double(): number {
@@ -183,12 +189,12 @@ export class Reader {
     else throw new ProtobufError(`proto: illegal wireType ${wire}`);
   }
 
-  #longVarint(): number {
+  int64(): bigint {
     let value = 0n;
     for (let shift = 0n; shift < 64n; shift += 7n) {
       const byte = this.#byte();
       value |= BigInt(byte & 127) << shift;
-      if (byte < 128) return Number(BigInt.asIntN(64, value));
+      if (byte < 128) return BigInt.asIntN(64, value);
     }
     throw new ProtobufError('proto: integer overflow');
   }
