@@ -13,8 +13,16 @@ const COMMENTED = /\/\*\*\n\s*\* (.*)\n\s*\*\/\n\s*(?:export declare class|'([^'
 export const fieldDescriptions: Plugin = {
   name: 'field-descriptions',
   setup(bundler) {
+    const descriptions = readDescriptions();
     bundler.onLoad({ filter: /openapi[\\/]descriptions\.ts$/ }, () => ({
-      contents: `export const DESCRIPTIONS = JSON.parse(${JSON.stringify(JSON.stringify(readDescriptions()))});`,
+      contents: `export const DESCRIPTIONS = JSON.parse(${JSON.stringify(JSON.stringify(descriptions))});`,
+    }));
+    // Resolved here, so that the first `kubectl get` does not have to load every description.
+    bundler.onLoad({ filter: /column-descriptions\.json$/ }, ({ path }) => ({
+      loader: 'json',
+      contents: JSON.stringify(JSON.parse(readFileSync(path, 'utf8')), (_, value) =>
+        typeof value.field === 'string' ? descriptions[value.field] : value,
+      ),
     }));
   },
 };

@@ -1,10 +1,22 @@
-import { internalError } from '../kube/errors.ts';
 import type { ResourceTarget, User } from '../kube/request.ts';
 import type { Authorizer } from './rbac.ts';
 import { parseServiceAccountUsername, serviceAccountGroups, withImplicitGroup } from './users.ts';
 
 const EXTRA_PREFIX = 'impersonate-extra-';
 const AUTHENTICATION = 'authentication.k8s.io';
+
+/** Headers that make no sense together. The real server answers these in plain text. */
+export class ImpersonationError extends Error {
+  override readonly name = 'ImpersonationError';
+
+  constructor(parts: readonly Partial<ResourceTarget>[]) {
+    const references = parts.map(({ plural, name, group, subresource = '' }) => {
+      const kind = plural === 'groups' ? 'Group' : plural === 'uids' ? 'UID' : 'UserExtra';
+      return `{${kind}  ${name}  ${group ? `${group}/v1` : ''}  ${subresource}}`;
+    });
+    super(`requested [${references.join(' ')}] without impersonating a user`);
+  }
+}
 
 /** The user that the `Impersonate-*` headers name, if `user` may act as it; without them, `user`. Names are in lower case. */
 export function impersonate(
@@ -31,7 +43,7 @@ export function impersonate(
   ];
   if (!username) {
     if (parts.length === 0) return user;
-    throw internalError(`requested [${parts.map(({ name }) => name).join(' ')}] without impersonating a user`);
+    throw new ImpersonationError(parts);
   }
   for (const part of [
     account ? { plural: 'serviceaccounts', ...account } : { plural: 'users', name: username },

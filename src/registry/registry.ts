@@ -75,7 +75,8 @@ export class Registry {
     if (!info.namespaced && target.namespace !== '') throw noSuchResource();
     if (verbs === undefined) throw resource.custom ? notFound(info, target.name) : noSuchResource();
     const spansNamespaces = info.namespaced && target.namespace === '';
-    if (spansNamespaces && target.name !== '') throw noSuchResource();
+    if (spansNamespaces && (target.name !== '' || (resource.custom && verb !== 'list' && verb !== 'watch')))
+      throw noSuchResource();
     if (resource.custom && !verbs.includes(verb)) throw methodNotSupported(info, verb);
     if (!verbs.includes(verb) || (spansNamespaces && verb !== 'list' && verb !== 'watch')) throw methodNotAllowed();
     return resource;

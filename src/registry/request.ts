@@ -8,8 +8,10 @@ export interface Caller {
   readonly user: User;
   /** Absent where nobody would read them; warnings are then not worked out at all. */
   readonly warn?: (message: string) => void;
-  /** The paths of keys that the body repeated. */
-  readonly duplicateFields?: readonly string[];
+  /** In bytes, where the body came over the wire. */
+  readonly bodySize?: number;
+  /** A complaint about each key that the body repeated. */
+  readonly repeatedKeys?: readonly string[];
 }
 
 export interface Answer {

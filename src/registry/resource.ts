@@ -1,9 +1,9 @@
-import { type JsonObject, own } from '../kube/json.ts';
+import { own } from '../kube/json.ts';
 import type { Kind } from '../kube/kind.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { ApiResource } from '../schema/catalog/catalog.ts';
 import { FieldManager } from '../schema/fields/manager.ts';
-import { normalise } from '../schema/normalise.ts';
+import { DecodeError, normalise } from '../schema/normalise.ts';
 import type { Shape } from '../schema/shape.ts';
 import type { Collection, Store } from '../store/store.ts';
 import { collectionOf } from './keys.ts';
@@ -59,8 +59,13 @@ export class Resource {
     return (this.#shape ??= this.#definition.shape());
   }
 
+  /** The kind whose collection holds the objects. Validation speaks of them by this name. */
+  get storedKind(): Kind {
+    return this.strategy.conversion?.storedAs ?? this.kind;
+  }
+
   get collection(): Collection<KubeObject> {
-    return (this.#collection ??= this.#store.collection(collectionOf(this.strategy.conversion?.storedAs ?? this.kind)));
+    return (this.#collection ??= this.#store.collection(collectionOf(this.storedKind)));
   }
 
   /** The object in which nothing is set, before any defaults. */
@@ -89,12 +94,29 @@ export class Resource {
       const { apiVersion, kind } = this.kind;
       const reset = subresource === 'status' ? [['spec']] : this.hasStatus ? [['status']] : [];
       const ignores = (subresource === '' ? this.strategy : this.endpoint(subresource))?.ignores ?? reset;
-      const empty = this.zero as unknown as JsonObject;
-      manager = new FieldManager({ shape: this.shape, apiVersion, kind, subresource, ignores, empty });
+      const formIn = this.strategy.otherForms && this.#formIn;
+      manager = new FieldManager({
+        shape: this.shape,
+        apiVersion,
+        kind,
+        subresource,
+        ignores,
+        empty: this.zero,
+        formIn,
+      });
       this.#fieldManagers.set(subresource, manager);
     }
     return manager;
   }
+
+  readonly #formIn = (apiVersion: string, object: object): object | undefined => {
+    try {
+      return own(this.strategy.otherForms, apiVersion)?.(this.decode(object));
+    } catch (error) {
+      // The write is refused for this a moment later, in the proper words.
+      if (!(error instanceof DecodeError)) throw error;
+    }
+  };
 
   toStored(object: KubeObject): Awaitable<KubeObject> {
     return this.strategy.conversion?.toStored(object) ?? object;

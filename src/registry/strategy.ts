@@ -17,7 +17,10 @@ export interface Column<T> {
   /** `string` unless stated. */
   readonly type?: string;
   readonly format?: string;
+  /** Those of built-in kinds are in `server/column-descriptions.json`. */
   readonly description?: string;
+  /** The real server sends the cell, but no definition of its column. */
+  readonly headless?: boolean;
   /** 1 for columns that only `-o wide` shows. */
   readonly priority?: number;
   cell(object: T, now: number): unknown;
@@ -107,6 +110,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
 
   /** Selectable fields beyond `metadata.name` and `metadata.namespace`. */
   readonly fields?: Readonly<Record<string, { get(object: T): string }['get']>>;
+  /** The refusal of any other field, where the kind words it in its own way. */
+  unknownField?(field: string): string;
   /** All of kubectl's columns, in order; see `columns.ts` for the common ones. */
   readonly columns?: readonly Column<T>[];
   /** The conditions of a table's row, which say that a pod has finished. */
@@ -122,6 +127,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   /** For kinds that are read and never stored. The namespace is empty for all of them. */
   compute?(namespace: string, services: Services): readonly T[];
   readonly conversion?: Conversion<T>;
+  /** The object in each version that has other field paths, so that the managers who wrote in those are heard. */
+  readonly otherForms?: Readonly<Record<string, { of(object: T): object }['of']>>;
 }
 
 export function defineKind<T extends KubeObject>(

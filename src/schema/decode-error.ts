@@ -31,7 +31,7 @@ function goType(shape: Shape): string {
   }
 }
 
-function jsonType(value: unknown): string {
+export function jsonType(value: unknown): string {
   if (Array.isArray(value)) return 'array';
   return typeof value === 'boolean' ? 'bool' : typeof value;
 }
@@ -68,6 +68,19 @@ export class DecodeError extends Error {
     const error = new DecodeError(`json: cannot unmarshal ${found} into Go ${place} of type ${wanted}`);
     error.#mismatch = mismatch;
     return error;
+  }
+
+  /** The same failure in the words of Go's other decoder, which reads values that are already parsed. */
+  get conversionMessage(): string {
+    if (this.#mismatch === undefined) return this.message;
+    const { found, wanted } = this.#mismatch;
+    const source =
+      { object: 'map', array: 'slice', number: 'int64' }[found] ?? (found.startsWith('number') ? 'float64' : found);
+    if (wanted.startsWith('[]')) return `cannot restore slice from ${source}`;
+    if (wanted.startsWith('map[') || wanted === 'v1.ResourceList') return `cannot restore map from ${source}`;
+    if (wanted.includes('.')) return `cannot restore struct from: ${source}`;
+    const isConvertible = source === 'float64' || (source === 'int64' && wanted === 'string');
+    return isConvertible ? `cannot convert ${source} to ${wanted}` : `unrecognized type: ${wanted}`;
   }
 
   /** The same failure, seen from the struct that holds the field. */

@@ -10,7 +10,7 @@ const MAX_DUPLICATES = 100;
 export function parseJson(text: string, duplicates?: string[]): unknown {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = JSON.parse(text.includes('\\u') ? withoutLoneSurrogates(text) : text);
   } catch (error) {
     new Scanner(text).scan();
     throw error;
@@ -21,6 +21,13 @@ export function parseJson(text: string, duplicates?: string[]): unknown {
     duplicates?.push(...repeated);
   }
   return value;
+}
+
+const ESCAPES = /\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][\da-f]{2})/gi;
+
+/** Half of a pair is no character, and has no form in UTF-8. */
+function withoutLoneSurrogates(text: string): string {
+  return text.replace(ESCAPES, (escape, lone: string | undefined) => (lone ? '\ufffd' : escape));
 }
 
 /** NaN if the value is nested too deeply or holds a number that overflowed. */

@@ -29,7 +29,7 @@ test('merges apply, and only keys that are written twice count as repeated', () 
   const duplicates: string[] = [];
   const value = parseYaml('base: &base {a: 1, b: 1}\nlist:\n- <<: *base\n  b: 2\n  c: 1\n  c: 2', duplicates);
   expect(value).toMatchObject({ list: [{ a: 1, b: 2, c: 2 }] });
-  expect(duplicates).toEqual(['list[0].c']);
+  expect(duplicates).toEqual(['line 6: key "c" already set in map']);
 });
 
 test('aliases may not blow a document up in size or in depth', () => {

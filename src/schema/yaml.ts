@@ -14,7 +14,7 @@ import {
   type SequenceEvent,
   YAMLException,
 } from 'js-yaml';
-import { isObject, setOwn } from '../kube/json.ts';
+import { isObject, quote, setOwn } from '../kube/json.ts';
 import { DecodeError } from './decode-error.ts';
 import { lineAt, MAX_DEPTH } from './json.ts';
 
@@ -152,7 +152,8 @@ class Builder {
         this.#merge(mapping, value);
         continue;
       }
-      if (written.has(key)) this.#duplicates?.push(keyPath);
+      if (written.has(key))
+        this.#duplicates?.push(`line ${lineAt(this.#text, this.#position)}: key ${quote(key)} already set in map`);
       written.add(key);
       setOwn(mapping, key, value);
     }
@@ -205,7 +206,7 @@ function parseLeniently(given: string): { readonly text: string; readonly events
   }
 }
 
-/** The first document, or null. Throws `DecodeError`. The paths of repeated keys are added to `duplicates`. */
+/** The first document, or null. Throws `DecodeError`. A complaint about each repeated key is added to `duplicates`. */
 export function parseYaml(text: string, duplicates?: string[]): unknown {
   return new Builder(text, duplicates).documents()[0] ?? null;
 }

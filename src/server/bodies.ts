@@ -1,20 +1,29 @@
 // Reading the body of a request into JSON values.
 import { badRequest, messageOf, StatusError, tooLarge } from '../kube/errors.ts';
-import { omit, quote } from '../kube/json.ts';
+import { isObject, type JsonObject, omit, quote } from '../kube/json.ts';
 import { type DeleteParameters, PATCH_CONTENT_TYPES, type PatchType } from '../kube/request.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Catalog } from '../schema/catalog/catalog.ts';
+import { jsonType } from '../schema/decode-error.ts';
 import { parseJson } from '../schema/json.ts';
 import { normalise } from '../schema/normalise.ts';
+import { unclassified } from '../schema/patch/errors.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
-import { encodingOf, MEDIA_TYPES } from './negotiation.ts';
+import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
+const OPEN_BRACE = 0x7b;
+const NO_TYPE = "couldn't get version/kind; json parse error: ";
+const TYPE_FIELDS = String.raw`struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }`;
+
 export interface Body {
   readonly value: unknown;
-  readonly duplicateFields: readonly string[];
+  /** In bytes. */
+  readonly size: number;
+  /** A complaint about each key that the text holds twice. */
+  readonly repeatedKeys: readonly string[];
   readonly patchType?: PatchType;
 }
 
@@ -32,54 +41,99 @@ export async function readBytes(exchange: Exchange): Promise<Buffer> {
   return bytes;
 }
 
+function parseJsonBody(bytes: Buffer): Body {
+  const paths: string[] = [];
+  const value = parseJson(bytes.toString(), paths);
+  return { value, size: bytes.length, repeatedKeys: paths.map((path) => `duplicate field ${quote(path)}`) };
+}
+
 /** Most YAML bodies are in fact JSON, and need no YAML parser. */
-async function parseYamlBody(text: string, duplicates: string[]): Promise<unknown> {
-  if (text.startsWith('{')) {
+async function parseYamlBody(bytes: Buffer): Promise<Body> {
+  if (bytes[0] === OPEN_BRACE) {
     try {
-      return parseJson(text, duplicates);
+      const body = parseJsonBody(bytes);
+      if (body.repeatedKeys.length === 0) return body;
     } catch {
       // It may still be YAML in flow style.
     }
   }
   const { parseYaml } = await import('../schema/yaml.ts');
-  return parseYaml(text, duplicates);
+  const repeatedKeys: string[] = [];
+  return { value: parseYaml(bytes.toString(), repeatedKeys), size: bytes.length, repeatedKeys };
 }
 
 function unrecognised(kind: string, cause: string, bytes: Buffer): StatusError {
   const start = bytes.subarray(0, 30);
-  const shown = bytes.length === 0 ? '<empty>' : start.toString(bytes[0] === 0x7b ? 'utf8' : 'hex');
+  const shown = bytes.length === 0 ? '<empty>' : start.toString(bytes[0] === OPEN_BRACE ? 'utf8' : 'hex');
   const summary = `${shown}${bytes.length > start.length ? ' ...' : ''}`;
   return badRequest(`the object provided is unrecognized (must be of type ${kind}): ${cause} (${summary})`);
 }
 
-async function decodeObject(
-  exchange: Exchange,
-  bytes: Buffer,
-  codecs: Codecs,
-  kind: string,
-  custom: boolean,
-): Promise<Body> {
-  const encoding = encodingOf(mediaTypeOf(exchange) || MEDIA_TYPES.json);
-  if (encoding === undefined || (encoding === 'protobuf' && custom)) {
-    throw unsupported(Object.values(MEDIA_TYPES).slice(0, custom ? 2 : 3));
+function encodingSent(exchange: Exchange, custom: boolean): Encoding {
+  const mediaType = mediaTypeOf(exchange) || MEDIA_TYPES.json;
+  const offered: Encoding[] = custom ? ['json', 'yaml'] : ['json', 'yaml', 'protobuf'];
+  const encoding = offered.find((each) => MEDIA_TYPES[each] === mediaType);
+  if (encoding === undefined) throw unsupported(offered.map((each) => MEDIA_TYPES[each]));
+  return encoding;
+}
+
+/** Why a value cannot say what kind it is, if there is a reason. */
+function typeProblem(value: unknown): string | undefined {
+  const mismatch = (found: unknown, place: string): string =>
+    `${NO_TYPE}json: cannot unmarshal ${jsonType(found)} into Go ${place}`;
+  if (!isObject(value)) return mismatch(value, `value of type ${TYPE_FIELDS}`);
+  const { apiVersion } = value;
+  const wrong = ['apiVersion', 'kind'].find((key) => typeof (value[key] ?? '') !== 'string');
+  if (wrong) return mismatch(value[wrong], `struct field .${wrong} of type string`);
+  if (typeof apiVersion === 'string' && apiVersion.indexOf('/') !== apiVersion.lastIndexOf('/')) {
+    return `unexpected GroupVersion string: ${apiVersion}`;
   }
-  const duplicateFields: string[] = [];
+}
+
+/** Whatever this throws has the real decoder's message. */
+async function decodeObject(bytes: Buffer, encoding: Encoding, codecs: Codecs): Promise<Body & { value: JsonObject }> {
+  let body: Body;
   try {
-    if (encoding === 'protobuf') return { value: codecs.protobuf.decode(bytes), duplicateFields };
-    const text = bytes.toString();
-    const value = encoding === 'json' ? parseJson(text, duplicateFields) : await parseYamlBody(text, duplicateFields);
-    return { value, duplicateFields };
+    if (encoding === 'protobuf') body = { value: codecs.protobuf.decode(bytes), size: bytes.length, repeatedKeys: [] };
+    else body = encoding === 'json' ? parseJsonBody(bytes) : await parseYamlBody(bytes);
   } catch (error) {
-    const stage = encoding === 'json' ? "couldn't get version/kind; json parse error: " : '';
-    throw unrecognised(kind, `${stage}${messageOf(error)}`, bytes);
+    throw encoding === 'json' ? new Error(NO_TYPE + messageOf(error), { cause: error }) : error;
   }
+  const value = body.value ?? {};
+  const problem = typeProblem(value);
+  if (problem) throw new Error(problem);
+  return { ...body, value: value as JsonObject };
 }
 
 export async function readObject(exchange: Exchange, codecs: Codecs, { kind, custom }: Resource): Promise<Body> {
-  return decodeObject(exchange, await readBytes(exchange), codecs, kind.kind, custom);
+  const bytes = await readBytes(exchange);
+  const encoding = encodingSent(exchange, custom);
+  try {
+    const body = await decodeObject(bytes, encoding, codecs);
+    if (custom && !body.value.kind) throw new Error(`Object 'Kind' is missing in '${bytes.toString()}'`);
+    return body;
+  } catch (error) {
+    throw unrecognised(kind.kind, messageOf(error), bytes);
+  }
 }
 
-export async function readPatch(exchange: Exchange, { custom }: Resource): Promise<Body> {
+async function parseConfiguration(bytes: Buffer, strict: boolean): Promise<Body> {
+  const body = await parseYamlBody(bytes).catch((error: unknown) => {
+    throw badRequest(`error decoding YAML: ${messageOf(error)}`);
+  });
+  const value = body.value ?? {};
+  if (!isObject(value)) {
+    const cause = `json: cannot unmarshal ${jsonType(value)} into Go value of type map[string]interface {}`;
+    throw badRequest(`error decoding YAML: error unmarshaling JSON: while decoding JSON: ${cause}`);
+  }
+  if (strict && body.repeatedKeys.length > 0) {
+    const causes = ['yaml: unmarshal errors:', ...body.repeatedKeys].join('\n  ');
+    throw badRequest(`error strict decoding YAML: error converting YAML to JSON: ${causes}`);
+  }
+  return { ...body, value };
+}
+
+export async function readPatch(exchange: Exchange, { custom }: Resource, strict: boolean): Promise<Body> {
   const offered = (Object.keys(PATCH_CONTENT_TYPES) as PatchType[]).filter((type) => !custom || type !== 'strategic');
   const mediaType = mediaTypeOf(exchange);
   const patchType = offered.find((type) => PATCH_CONTENT_TYPES[type] === mediaType);
@@ -87,13 +141,12 @@ export async function readPatch(exchange: Exchange, { custom }: Resource): Promi
     if (custom) throw unsupported(offered.map((type) => PATCH_CONTENT_TYPES[type]));
     throw new StatusError(415, 'UnsupportedMediaType', '415: Unsupported Media Type', {});
   }
-  const text = (await readBytes(exchange)).toString();
-  const duplicateFields: string[] = [];
+  const bytes = await readBytes(exchange);
+  if (patchType === 'apply') return { ...(await parseConfiguration(bytes, strict)), patchType };
   try {
-    const value = patchType === 'apply' ? await parseYamlBody(text, duplicateFields) : parseJson(text, duplicateFields);
-    return { value, duplicateFields, patchType };
+    return { ...parseJsonBody(bytes), patchType };
   } catch (error) {
-    throw badRequest(`error decoding ${patchType === 'apply' ? 'YAML' : 'patch'}: ${messageOf(error)}`);
+    throw badRequest(`${patchType === 'strategic' ? '' : 'error decoding patch: '}${messageOf(error)}`);
   }
 }
 
@@ -105,13 +158,16 @@ export async function readDeleteOptions(
 ): Promise<DeleteParameters | undefined> {
   const bytes = await readBytes(exchange);
   if (bytes.length === 0) return undefined;
-  const { value } = await decodeObject(exchange, bytes, codecs, 'DeleteOptions', false);
+  const encoding = encodingSent(exchange, false);
   try {
+    const { value } = await decodeObject(bytes, encoding, codecs);
     const shape = catalog.shape('io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions');
     const options = normalise<DeleteParameters & { kind?: string; apiVersion?: string }>(shape, value);
-    if ((options.kind ?? 'DeleteOptions') === 'DeleteOptions') return omit(options, 'kind', 'apiVersion');
-    throw new Error(`decoded object cannot be converted to DeleteOptions: it is a ${quote(options.kind ?? '')}`);
+    const { kind = 'DeleteOptions', apiVersion = '' } = options;
+    if (kind === 'DeleteOptions') return omit(options, 'kind', 'apiVersion');
+    const scheme = 'pkg/apis/meta/internalversion/scheme/register.go:27';
+    throw new Error(`no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme ${quote(scheme)}`);
   } catch (error) {
-    throw badRequest(messageOf(error));
+    throw unclassified(messageOf(error));
   }
 }

@@ -32,7 +32,7 @@ export interface Form {
 export const PLAIN_JSON: Form = { encoding: 'json' };
 const META_KINDS: readonly string[] = ['Table', 'PartialObjectMetadata', 'PartialObjectMetadataList'];
 
-export const encodingOf = (mediaType: string): Encoding | undefined => own(ENCODINGS, mediaType);
+const encodingOf = (mediaType: string): Encoding | undefined => own(ENCODINGS, mediaType);
 
 /** Best first: by quality, then exact types before wildcards, then in the client's order. */
 export function mediaRanges(accept = ''): MediaRange[] {
@@ -46,6 +46,21 @@ export function mediaRanges(accept = ''): MediaRange[] {
   const quality = ({ parameters }: MediaRange): number => Number(parameters.get('q') ?? 1);
   const vagueness = ({ type }: MediaRange): number => type.split('*').length;
   return ranges.sort((a, b) => quality(b) - quality(a) || vagueness(a) - vagueness(b));
+}
+
+/** For answers that have only one shape, such as failures and discovery. Undefined if the client accepts none. */
+export function preferredEncoding(accept: string | undefined): Encoding | undefined {
+  if (!accept || accept === MEDIA_TYPES.json) return 'json';
+  return mediaRanges(accept)
+    .filter(({ parameters }) => !parameters.has('as'))
+    .map(({ type }) => encodingOf(type))
+    .find((encoding) => encoding !== undefined);
+}
+
+const OFFERED = Object.values(MEDIA_TYPES).join(', ');
+
+export function notAcceptable(): StatusError {
+  return new StatusError(406, 'NotAcceptable', `only the following media types are accepted: ${OFFERED}`);
 }
 
 /** A custom resource has no protobuf form, but its metadata has. */
@@ -64,9 +79,6 @@ export function negotiate(accept: string | undefined, custom: boolean): Form {
     const textOnly = kind === 'Table' || apiVersion.endsWith('beta1');
     if (known && !(textOnly && encoding === 'protobuf')) return { encoding, as: { kind, apiVersion } };
   }
-  const offered = Object.values(MEDIA_TYPES).join(', ');
-  if (custom || mediaRanges(accept).some(({ type }) => encodingOf(type))) {
-    throw new StatusError(406, 'NotAcceptable', `only the following media types are accepted: ${offered}`);
-  }
-  throw new StatusError(406, 'NotAcceptable', `406: Not Acceptable\n\nAvailable representations: ${offered}`, {});
+  if (custom || mediaRanges(accept).some(({ type }) => encodingOf(type))) throw notAcceptable();
+  throw new StatusError(406, 'NotAcceptable', `406: Not Acceptable\n\nAvailable representations: ${OFFERED}`, {});
 }

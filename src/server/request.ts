@@ -1,5 +1,5 @@
 // From a method and a URL to what they ask of the API.
-import { badRequest } from '../kube/errors.ts';
+import { badRequest, noSuchResource } from '../kube/errors.ts';
 import { own } from '../kube/json.ts';
 import type { ResourceTarget, User, Verb } from '../kube/request.ts';
 import type { Exchange, Upgrade } from '../transport/exchange.ts';
@@ -59,7 +59,8 @@ function unescaped(segment = ''): string {
 /** A name becomes part of a key, so an escaped slash in it must not reach the store. */
 function nameIn(segment: string | undefined): string {
   const name = unescaped(segment);
-  if (name.includes('/')) throw badRequest(`Name parameter invalid: "${name}": may not contain '/'`);
+  if (name.includes('/')) throw noSuchResource();
+  if (name.includes('%')) throw badRequest(`Name parameter invalid: "${name}": may not contain '%'`);
   return name;
 }
 

@@ -1,40 +1,56 @@
 import { type Api, accessOf } from '../api/api.ts';
-import { methodNotAllowed, noSuchResource, StatusError } from '../kube/errors.ts';
-import type { ResourceCall, Verb, WatchEvent } from '../kube/request.ts';
+import { badRequest, methodNotAllowed, noSuchResource, StatusError } from '../kube/errors.ts';
+import type { Access, ResourceCall, Verb, WatchEvent } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Caller } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
 import { type Body, readDeleteOptions, readObject, readPatch } from './bodies.ts';
-import { Codecs } from './codecs.ts';
+import type { Codecs } from './codecs.ts';
 import { type Form, MEDIA_TYPES, negotiate } from './negotiation.ts';
-import { parametersOf } from './parameters.ts';
+import { listParametersOf, parametersOf } from './parameters.ts';
 import type { ResourceAddress, ServerRequest } from './request.ts';
 import { headersFor, respondList, respondObject, TEXT } from './respond.ts';
-import { type ViewOptions, viewOfList, viewOfObject } from './views.ts';
+import {
+  type ColumnDescriptions,
+  loadColumnDescriptions,
+  type ViewOptions,
+  viewOfList,
+  viewOfObject,
+} from './views.ts';
 import { WatchStream } from './watch-stream.ts';
 
 /** The call that a request makes, apart from its body. */
 export function callOf({ query, exchange }: ServerRequest, address: ResourceAddress): ResourceCall {
   const { verb, group, version, plural, subresource, namespace, name } = address;
   if (verb === undefined) throw methodNotAllowed();
-  const parameters = parametersOf(query);
+  const parameters = parametersOf(query, verb);
   const userAgent = exchange.headers['user-agent'] ?? '';
   return { verb, group, version, plural, subresource, namespace, name, parameters, userAgent };
 }
 
-export function callerOf({ user, warnings }: ServerRequest, duplicateFields?: readonly string[]): Caller {
-  return { user, warn: (message) => warnings.push(message), duplicateFields };
+/** What a request asks to do, however malformed the rest of it is. */
+export function accessFor({ query, user }: ServerRequest, address: ResourceAddress): Access {
+  const parameters = { fieldSelector: query.get('fieldSelector') ?? undefined };
+  const access = accessOf({ ...address, verb: address.verb ?? 'get', parameters, userAgent: '' }, user);
+  return { ...access, verb: address.verb ?? '' };
+}
+
+export function callerOf({ user, warnings }: ServerRequest, body?: Body): Caller {
+  return { user, warn: (message) => warnings.push(message), repeatedKeys: body?.repeatedKeys, bodySize: body?.size };
 }
 
 export function respondPageNotFound({ exchange }: ServerRequest): void {
   exchange.respond(404, headersFor(TEXT), '404 page not found\n');
 }
 
-/** POST goes to a collection or a subresource; PUT and PATCH go to an object. */
-function fitsPath(verb: Verb, { name, subresource }: ResourceAddress): boolean {
-  if (verb === 'create') return name === '' || subresource !== '';
-  return name !== '' || (verb !== 'update' && verb !== 'patch');
+/** POST goes to a collection or a subresource, and PUT and PATCH to an object. Custom kinds are routed more loosely. */
+function requireFittingPath(verb: Verb, { name, subresource, rest }: ResourceAddress, { custom }: Resource): void {
+  if (rest.length > 0 && !custom) throw noSuchResource();
+  if (verb === 'create' && name !== '' && subresource === '' && !custom) throw methodNotAllowed();
+  if (name === '' && (verb === 'update' || verb === 'patch')) {
+    throw custom ? badRequest('name must be provided') : methodNotAllowed();
+  }
 }
 
 /** The HTTP face of the registry. */
@@ -43,24 +59,26 @@ export class ResourceHandler {
   readonly #codecs: Codecs;
   readonly #onBody: ((request: ServerRequest, body: unknown) => void) | undefined;
 
-  constructor(api: Api, onBody?: (request: ServerRequest, body: unknown) => void) {
+  #descriptions: ColumnDescriptions | undefined;
+
+  constructor(api: Api, codecs: Codecs, onBody?: (request: ServerRequest, body: unknown) => void) {
     this.#api = api;
-    this.#codecs = new Codecs(api.services.catalog);
+    this.#codecs = codecs;
     this.#onBody = onBody;
   }
 
   async serve(request: ServerRequest, address: ResourceAddress): Promise<void> {
-    const bare = callOf(request, address);
     let prepared: { resource: Resource; form: Form; call: ResourceCall; body?: Body };
     try {
+      const bare = callOf(request, address);
       const resource = this.#api.registry.resolve(address, bare.verb);
-      if (address.rest.length > 0) throw noSuchResource();
-      if (!fitsPath(bare.verb, address)) throw methodNotAllowed();
+      requireFittingPath(bare.verb, address, resource);
+      if (request.exchange.method === 'HEAD') throw methodNotAllowed();
       const form = negotiate(request.exchange.headers.accept, resource.custom);
       prepared = { resource, form, ...(await this.#withBody(request, bare, resource)) };
     } catch (error) {
       // Someone who may not ask learns nothing from what was wrong with the question.
-      this.#api.authorise(accessOf(bare, request.user));
+      this.#api.authorise(accessFor(request, address));
       const builtIn = this.#api.services.catalog.groups.some(({ name }) => name === address.group);
       const namesNothing = error instanceof StatusError && error.code === 404 && !error.status.details?.name;
       if (!builtIn && namesNothing) return respondPageNotFound(request);
@@ -68,7 +86,8 @@ export class ResourceHandler {
     }
 
     const { resource, form, call, body } = prepared;
-    const caller = callerOf(request, body?.duplicateFields);
+    const caller = callerOf(request, body);
+    if (form.as?.kind === 'Table') this.#descriptions ??= await loadColumnDescriptions();
     if (call.verb === 'watch') return this.#watch(request, call, caller, resource, form);
     const { code, body: answer } = await this.#api.call(call, caller);
     const isList = call.verb === 'list' || call.verb === 'deletecollection';
@@ -93,18 +112,19 @@ export class ResourceHandler {
       const options = await readDeleteOptions(exchange, this.#codecs, this.#api.services.catalog);
       if (options === undefined) return { call };
       // With a body, the query's own delete options count for nothing.
-      const { labelSelector, fieldSelector, limit, resourceVersion } = parameters;
-      return { call: { ...call, parameters: { labelSelector, fieldSelector, limit, resourceVersion, ...options } } };
+      const selection = verb === 'deletecollection' && listParametersOf(request.query);
+      return { call: { ...call, parameters: { ...selection, ...options } } };
     }
     const body = await (verb === 'patch'
-      ? readPatch(exchange, resource)
+      ? readPatch(exchange, resource, parameters.fieldValidation === 'Strict')
       : readObject(exchange, this.#codecs, resource));
     this.#onBody?.(request, body.value);
     return { call: { ...call, body: body.value, patchType: body.patchType }, body };
   }
 
   #viewOptions({ query }: ServerRequest, resource: Resource, as: ViewOptions['as']): ViewOptions {
-    return { resource, as, includeObject: query.get('includeObject'), now: this.#api.services.clock.now() };
+    const now = this.#api.services.clock.now();
+    return { resource, as, includeObject: query.get('includeObject'), now, descriptions: this.#descriptions ?? {} };
   }
 
   async #watch(

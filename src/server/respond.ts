@@ -6,7 +6,7 @@ import { omit } from '../kube/json.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
-import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
+import { type Encoding, MEDIA_TYPES, preferredEncoding } from './negotiation.ts';
 import { flagOf, type ServerRequest } from './request.ts';
 
 export const TEXT = 'text/plain; charset=utf-8';
@@ -48,13 +48,24 @@ export function respondJson(request: ServerRequest, code: number, body: unknown,
   request.exchange.respond(code, headersFor(contentType, request.warnings), text);
 }
 
-export function respondError(exchange: Exchange, { status }: StatusError, warnings?: readonly string[]): void {
+async function encode(codecs: Codecs, encoding: Encoding, body: object): Promise<Buffer | string> {
+  return encoding === 'yaml' ? (await import('../schema/yaml.ts')).formatYaml(body) : codecs.encode(body, encoding);
+}
+
+export async function respondError(
+  exchange: Exchange,
+  codecs: Codecs,
+  { status }: StatusError,
+  warnings: readonly string[],
+): Promise<void> {
+  const encoding = preferredEncoding(exchange.headers.accept) ?? 'json';
   const retryAfter = status.details?.retryAfterSeconds;
   const headers = {
-    ...headersFor(MEDIA_TYPES.json, warnings),
+    ...headersFor(MEDIA_TYPES[encoding], warnings),
     ...(retryAfter && { 'retry-after': String(retryAfter) }),
   };
-  exchange.respond(status.code, headers, `${JSON.stringify(status)}\n`);
+  const body = encoding === 'json' ? `${JSON.stringify(status)}\n` : await encode(codecs, encoding, status);
+  exchange.respond(status.code, headers, body);
 }
 
 export async function respondObject(
@@ -65,8 +76,7 @@ export async function respondObject(
   body: object,
 ): Promise<void> {
   if (encoding === 'json' && wantsIndent(request)) return respondJson(request, code, body);
-  const bytes =
-    encoding === 'yaml' ? (await import('../schema/yaml.ts')).formatYaml(body) : codecs.encode(body, encoding);
+  const bytes = encoding === 'yaml' ? await encode(codecs, encoding, body) : codecs.encode(body, encoding);
   request.exchange.respond(code, headersFor(MEDIA_TYPES[encoding], request.warnings), bytes);
 }
 

@@ -1,14 +1,18 @@
-import { type Api, accessOf } from '../api/api.ts';
-import { impersonate } from '../auth/impersonation.ts';
+import type { Api } from '../api/api.ts';
+import { impersonate, ImpersonationError } from '../auth/impersonation.ts';
 import { internalError, messageOf, StatusError } from '../kube/errors.ts';
+import { quote } from '../kube/json.ts';
 import type { User } from '../kube/request.ts';
 import type { Exchange, Upgrade } from '../transport/exchange.ts';
-import { addressOf, type Route, type ServerRequest } from './request.ts';
-import { callOf, ResourceHandler, respondPageNotFound } from './resources.ts';
-import { respondError } from './respond.ts';
+import { Codecs } from './codecs.ts';
+import { addressOf, type ResourceAddress, type Route, type ServerRequest } from './request.ts';
+import { RequestCounts } from './request-counts.ts';
+import { accessFor, ResourceHandler, respondPageNotFound } from './resources.ts';
+import { headersFor, respondError, TEXT } from './respond.ts';
 import { discoveryRoute } from './routes/discovery.ts';
 import { healthRoute } from './routes/health.ts';
 import { identityRoute } from './routes/identity.ts';
+import { metricsRoute } from './routes/metrics.ts';
 import { openApiRoute } from './routes/openapi.ts';
 
 export interface ServerOptions {
@@ -27,34 +31,55 @@ export class ApiServer {
   readonly #api: Api;
   readonly #routes: readonly Route[];
   readonly #resources: ResourceHandler;
+  readonly #codecs: Codecs;
+  readonly #counts: RequestCounts;
   readonly #logsRequests: boolean;
 
   constructor({ api, routes = [], logRequests }: ServerOptions) {
     this.#api = api;
-    this.#routes = [...routes, discoveryRoute(api), healthRoute, openApiRoute(api), identityRoute(api)];
-    this.#resources = new ResourceHandler(api, logRequests === 'bodies' ? this.#logBody : undefined);
+    this.#codecs = new Codecs(api.services.catalog);
+    this.#counts = new RequestCounts(api.services.resources);
+    this.#routes = [
+      ...routes,
+      discoveryRoute(api, this.#codecs),
+      healthRoute,
+      openApiRoute(api),
+      identityRoute(api),
+      metricsRoute(api, this.#counts),
+    ];
+    this.#resources = new ResourceHandler(api, this.#codecs, logRequests === 'bodies' ? this.#logBody : undefined);
     this.#logsRequests = logRequests !== undefined;
   }
 
   /** `url` differs from the exchange's own where the cluster is served under a path prefix. Never rejects. */
   async handle(exchange: Exchange, upgrade?: Upgrade, url = exchange.url): Promise<void> {
-    const started = this.#logsRequests ? performance.now() : 0;
+    const started = performance.now();
     const { logger } = this.#api.services;
     const warnings: string[] = [];
     const mark = url.indexOf('?');
     const path = (mark < 0 ? url : url.slice(0, mark)).replace(/(?<=.)\/$/, '');
+    const query = new URLSearchParams(mark < 0 ? '' : url.slice(mark + 1));
+    let address: ResourceAddress | undefined;
     try {
-      const query = new URLSearchParams(mark < 0 ? '' : url.slice(mark + 1));
       const user = this.#identify(exchange);
-      const address = addressOf(exchange.method, path, query);
+      address = addressOf(exchange.method, path, query);
       await this.#dispatch({ exchange, upgrade, user, path, query, address, warnings });
     } catch (error) {
-      if (!(error instanceof StatusError)) logger.error(`${exchange.method} ${path} failed`, { error });
-      respondError(exchange, error instanceof StatusError ? error : internalError(messageOf(error)), warnings);
+      await this.#fail(exchange, path, error, warnings);
     }
-    if (this.#logsRequests) {
-      logger.info(`${exchange.method} ${path} ${exchange.status || 101} ${(performance.now() - started).toFixed(1)}ms`);
+    const elapsed = performance.now() - started;
+    this.#counts.add(exchange, address, query.has('dryRun'), elapsed);
+    if (this.#logsRequests) logger.info(`${exchange.method} ${path} ${exchange.status || 101} ${elapsed.toFixed(1)}ms`);
+  }
+
+  async #fail(exchange: Exchange, path: string, error: unknown, warnings: readonly string[]): Promise<void> {
+    if (error instanceof ImpersonationError) {
+      return exchange.respond(500, headersFor(TEXT), `Internal Server Error: ${quote(path)}: ${error.message}\n`);
     }
+    if (!(error instanceof StatusError))
+      this.#api.services.logger.error(`${exchange.method} ${path} failed`, { error });
+    const failure = error instanceof StatusError ? error : internalError(messageOf(error));
+    await respondError(exchange, this.#codecs, failure, warnings).catch(() => exchange.destroy());
   }
 
   #identify(exchange: Exchange): User {
@@ -68,9 +93,7 @@ export class ApiServer {
     const { address, user, path, exchange } = request;
     const route = this.#routes.find((each) => each.matches(request));
     if (route === undefined && address) return this.#resources.serve(request, address);
-    this.#api.authorise(
-      address ? accessOf(callOf(request, address), user) : { user, verb: exchange.method.toLowerCase(), path },
-    );
+    this.#api.authorise(address ? accessFor(request, address) : { user, verb: exchange.method.toLowerCase(), path });
     return route ? route.serve(request) : respondPageNotFound(request);
   }
 

@@ -1,12 +1,23 @@
 // Objects shown as something else: as kubectl's tables, or as their metadata alone.
 import { badRequest, StatusError } from '../kube/errors.ts';
-import type { KubeObject } from '../kube/types.ts';
-import { createdAtColumn, nameColumn } from '../registry/columns.ts';
+import { own } from '../kube/json.ts';
+import type { KubeObject, Scale } from '../kube/types.ts';
+import { ageColumn, createdAtColumn, nameColumn } from '../registry/columns.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Resource } from '../registry/resource.ts';
+import type { Column } from '../registry/strategy.ts';
 import type { Form } from './negotiation.ts';
 
+/** By kind and then by column; `*` holds the columns that mean the same in every kind. */
+export type ColumnDescriptions = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+
+/** A column that shows what a field means names that field in the file, and the build puts the text in its place. */
+export async function loadColumnDescriptions(): Promise<ColumnDescriptions> {
+  return (await import('./column-descriptions.json', { with: { type: 'json' } })).default;
+}
+
 export interface ViewOptions {
+  readonly descriptions: ColumnDescriptions;
   readonly resource: Resource;
   readonly as: NonNullable<Form['as']>;
   readonly includeObject: string | null;
@@ -14,6 +25,21 @@ export interface ViewOptions {
 }
 
 const DEFAULT_COLUMNS = [nameColumn, createdAtColumn];
+
+function scaleColumns(custom: boolean): Column<Scale>[] {
+  const [desired, available] = custom ? ['Number of desired replicas', 'Number of actual replicas'] : [];
+  return [
+    custom ? nameColumn : { ...nameColumn, format: '' },
+    { name: 'Desired', type: 'integer', description: desired, cell: ({ spec }) => spec.replicas ?? 0 },
+    { name: 'Available', type: 'integer', description: available, cell: ({ status }) => status.replicas },
+    custom ? { ...ageColumn, type: 'date' } : ageColumn,
+  ];
+}
+
+function describe({ descriptions }: ViewOptions, kind: string, column: string): string {
+  const text = own(own(descriptions, kind), column) ?? own(descriptions['*'], column);
+  return typeof text === 'string' ? text : '';
+}
 
 function metadataOf({ metadata }: KubeObject, apiVersion: string): object {
   return { kind: 'PartialObjectMetadata', apiVersion, metadata };
@@ -27,16 +53,19 @@ function tableOf(options: ViewOptions, metadata: object, objects: readonly KubeO
       `Unable to convert to Table as requested: includeObject: Invalid value: "${includeObject}": must be 'Metadata', 'Object', 'None', or empty`,
     );
   }
-  // A subresource's own kind, such as Scale, does not fit its parent's columns.
-  const strategy = objects.every(({ kind }) => kind === resource.kind.kind) ? resource.strategy : undefined;
-  const columns = strategy?.columns ?? DEFAULT_COLUMNS;
-  const columnDefinitions = columns.map(({ name, type = 'string', format = '', description = '', priority = 0 }) => ({
-    name,
-    type,
-    format,
-    description,
-    priority,
-  }));
+  const kind = objects[0]?.kind ?? resource.kind.kind;
+  const strategy = kind === resource.kind.kind ? resource.strategy : undefined;
+  const columns: readonly Column<KubeObject>[] =
+    strategy?.columns ?? (kind === 'Scale' ? scaleColumns(resource.custom) : DEFAULT_COLUMNS);
+  const columnDefinitions = columns
+    .filter(({ headless }) => !headless)
+    .map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
+      name,
+      type,
+      format,
+      description: description ?? describe(options, kind, name),
+      priority,
+    }));
   const rows = objects.map((object) => ({
     cells: columns.map((column) => column.cell(object, now) ?? null),
     conditions: strategy?.rowConditions?.(object),

@@ -49,7 +49,6 @@ export function customStrategy(
     at: Field,
     context: RequestContext,
   ): Promise<void> {
-    if (value.kind !== kind.kind) return at.child('kind').invalid(value.kind, `must be ${kind.kind}`);
     const validator = await loadValidator();
     const place = { value, old, schema, at };
     validator.checkValues(place);

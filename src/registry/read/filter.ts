@@ -24,21 +24,29 @@ function parsed<T>(parse: (text: string) => T, text: string): T {
   }
 }
 
-function readerOf({ strategy, custom }: Resource, field: string): (object: KubeObject) => string {
+function readerOf({ strategy, custom, kind }: Resource, field: string): (object: KubeObject) => string {
   if (field === 'metadata.name') return ({ metadata }) => metadata.name;
-  if (field === 'metadata.namespace') return ({ metadata }) => metadata.namespace ?? '';
+  if (field === 'metadata.namespace' && (kind.namespaced || !strategy.fields))
+    return ({ metadata }) => metadata.namespace ?? '';
   const reader = own(strategy.fields, field);
   if (reader) return reader;
-  if (strategy.fields || custom) throw badRequest(`field label not supported: ${field}`);
+  if (strategy.fields || custom)
+    throw badRequest(strategy.unknownField?.(field) ?? `field label not supported: ${field}`);
   throw badRequest(`${quote(field)} is not a known field selector: only "metadata.name", "metadata.namespace"`);
 }
 
 export function filterOf(resource: Resource, { namespace, name, parameters }: ResourceCall): Filter {
   const labels = parameters.labelSelector ? parsed(parseLabelSelector, parameters.labelSelector) : [];
-  const terms: FieldSelector = [
-    ...(parameters.fieldSelector ? parsed(parseFieldSelector, parameters.fieldSelector) : []),
-    ...(name ? [{ field: 'metadata.name', equal: true, value: name }] : []),
-  ];
+  const selected = parameters.fieldSelector ? parsed(parseFieldSelector, parameters.fieldSelector) : [];
+  const named = { field: 'metadata.name', equal: true, value: name };
+  if (
+    name &&
+    selected.length > 0 &&
+    !selected.some((term) => term.field === named.field && term.equal && term.value === name)
+  ) {
+    throw badRequest("fieldSelector metadata.name doesn't match requested name");
+  }
+  const terms: FieldSelector = name ? [...selected, named] : selected;
   const fields = terms.map((term) => ({ ...term, read: readerOf(resource, term.field) }));
   const exactly = (wanted: string): string => terms.find(({ field, equal }) => equal && field === wanted)?.value ?? '';
   const test = (object: KubeObject): boolean =>

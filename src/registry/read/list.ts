@@ -28,8 +28,7 @@ const pagedViews = (): BoundedMap<string, View<KubeObject>> => new BoundedMap(8)
 
 export async function get({ resource, call, services }: RegistryRequest): Promise<KubeObject> {
   const { strategy, kind } = resource;
-  if (call.parameters.resourceVersion)
-    requireReached(revisionOf(call.parameters.resourceVersion), services.store.revision);
+  if (call.parameters.resourceVersion) requireReached(revisionOf(call), services.store.revision);
   const stored = strategy.compute
     ? strategy.compute(call.namespace, services).find(({ metadata }) => metadata.name === call.name)
     : resource.collection.get(keyOf(call))?.value;
@@ -41,8 +40,8 @@ function viewFor({ resource: { collection }, call, services }: RegistryRequest):
   view: View<KubeObject>;
   start?: string;
 } {
-  const { resourceVersion, resourceVersionMatch, limit, continue: token } = call.parameters;
-  const revision = revisionOf(resourceVersion);
+  const { resourceVersionMatch, limit, continue: token } = call.parameters;
+  const revision = revisionOf(call);
   if (token) {
     const { revision: pinned, start } = parseContinue(token);
     if (revision > 0) throw badRequest('specifying resource version is not allowed when using continue');

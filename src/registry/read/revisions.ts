@@ -1,12 +1,16 @@
 // Reading `resourceVersion` and `continue`.
-import { badRequest, StatusError } from '../../kube/errors.ts';
+import { badRequest, messageOf, StatusError } from '../../kube/errors.ts';
 import { isObject, quote } from '../../kube/json.ts';
+import type { ResourceCall } from '../../kube/request.ts';
+import { parseJson } from '../../schema/json.ts';
+import { showPlain, unclassified } from '../../schema/patch/errors.ts';
 
 /** 0 where the client named none, or said that any will do. */
-export function revisionOf(resourceVersion = ''): number {
+export function revisionOf({ verb, parameters: { resourceVersion = '' } }: ResourceCall): number {
   if (/^\d*$/.test(resourceVersion)) return Number(resourceVersion);
   const cause = `strconv.ParseUint: parsing ${quote(resourceVersion)}: invalid syntax`;
-  throw badRequest(`invalid resource version: resourceVersion: Invalid value: ${quote(resourceVersion)}: ${cause}`);
+  const message = `resourceVersion: Invalid value: ${quote(resourceVersion)}: ${cause}`;
+  throw verb === 'get' || verb === 'watch' ? unclassified(message) : badRequest(`invalid resource version: ${message}`);
 }
 
 export function requireReached(revision: number, current: number): void {
@@ -17,6 +21,8 @@ export function requireReached(revision: number, current: number): void {
   });
 }
 
+const TOKEN_VERSION = 'meta.k8s.io/v1';
+
 /** Where the next page starts. A revision of -1 asks for the rest as it is now. */
 export interface Continuation {
   readonly revision: number;
@@ -24,24 +30,27 @@ export interface Continuation {
 }
 
 export function formatContinue({ revision, start }: Continuation): string {
-  return Buffer.from(JSON.stringify({ v: 'meta.k8s.io/v1', rv: revision, start })).toString('base64url');
+  return Buffer.from(JSON.stringify({ v: TOKEN_VERSION, rv: revision, start })).toString('base64url');
 }
 
 export function parseContinue(token: string): Continuation {
   const refuse = (cause: string): StatusError =>
     badRequest(`invalid continue token: continue key is not valid: ${cause}`);
-  const stray = token.search(/[^\w-]/);
+  const stray = token.search(token.length % 4 === 1 ? /[^\w-]|.$/ : /[^\w-]/);
   if (stray >= 0) throw refuse(`illegal base64 data at input byte ${stray}`);
   let value: unknown;
   try {
-    value = JSON.parse(Buffer.from(token, 'base64url').toString());
-  } catch {
-    throw refuse('it does not hold JSON');
+    value = parseJson(Buffer.from(token, 'base64url').toString());
+  } catch (error) {
+    throw refuse(messageOf(error));
   }
-  if (!isObject(value) || typeof value.rv !== 'number' || typeof value.start !== 'string') {
-    throw refuse('it was not issued by this server');
-  }
-  return { revision: value.rv, start: value.start };
+  const { v: version = '', rv: revision, start } = isObject(value) ? value : {};
+  if (version !== TOKEN_VERSION) throw refuse(`server does not recognize this encoded version ${showPlain(version)}`);
+  if (typeof revision !== 'number' || revision === 0)
+    throw refuse(`incorrect encoded start resourceVersion (version ${version})`);
+  if (typeof start !== 'string' || start === '') throw refuse(`encoded start key empty (version ${version})`);
+  if (/(^|\/)\.\.?(\/|$)/.test(start)) throw refuse(start);
+  return { revision, start };
 }
 
 const TOO_OLD =

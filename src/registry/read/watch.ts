@@ -30,11 +30,11 @@ export class Watcher implements Watch {
   constructor(request: RegistryRequest, listener: WatchListener<KubeObject>) {
     const { resource, call, services } = request;
     const { collection } = resource;
-    const { resourceVersion, sendInitialEvents } = call.parameters;
+    const { sendInitialEvents } = call.parameters;
     this.#request = request;
     this.#listener = listener;
     this.#filter = filterOf(resource, call);
-    const revision = revisionOf(resourceVersion);
+    const revision = revisionOf(call);
     const startsWithState = sendInitialEvents ?? revision === 0;
     if (startsWithState) requireReached(revision, services.store.revision);
     this.#after = startsWithState || revision === 0 ? services.store.revision : revision;

@@ -44,6 +44,32 @@ export function checkAnnotations(annotations: Texts, at: Field): void {
   if (bytes > MAX_ANNOTATION_BYTES) at.tooLong(MAX_ANNOTATION_BYTES);
 }
 
+const FIXED_METADATA = [
+  'name',
+  'generateName',
+  'namespace',
+  'selfLink',
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'ownerReferences',
+  'finalizers',
+  'managedFields',
+] as const;
+
+/** The metadata of a template from which claims are made, which may hold only labels and annotations. */
+export function checkTemplateMetadata(metadata: ObjectMeta | undefined, at: Field): void {
+  checkAnnotations(metadata?.annotations, at.child('annotations'));
+  checkLabels(metadata?.labels, at.child('labels'));
+  for (const key of FIXED_METADATA) {
+    // The real server makes the path from Go's name for the field.
+    if (metadata?.[key] !== undefined) at.child(key === 'uid' ? 'uID' : key).forbidden('cannot be set');
+  }
+}
+
 export function checkNonNegative(value: number | null | undefined, at: Field): void {
   if (value != null && value < 0) at.invalid(value, 'must be greater than or equal to 0');
 }

@@ -81,6 +81,7 @@ function checkWatch(parameters: Parameters, at: Field): void {
 
 export function requireValidOptions(call: ResourceCall): void {
   const { verb, parameters } = call;
+  if (verb === 'deletecollection') requireValidOptions({ ...call, verb: 'list' });
   const at = Field.root();
   if (verb === 'list') checkList(parameters, at);
   else if (verb === 'watch') checkWatch(parameters, at);

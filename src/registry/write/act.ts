@@ -1,16 +1,15 @@
 import { noSuchResource } from '../../kube/errors.ts';
 import { own } from '../../kube/json.ts';
 import { joinApiVersion } from '../../kube/kind.ts';
-import { timestamp } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types.ts';
+import { FieldManager } from '../../schema/fields/manager.ts';
 import { normalise } from '../../schema/normalise.ts';
 import type { Shape } from '../../schema/shape.ts';
+import type { Services } from '../context.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
 import { admissionRequest } from './admit.ts';
-import { type Decoder, decodeBody, inNamespace, managerOf } from './body.ts';
-import { FieldManager } from '../../schema/fields/manager.ts';
-import type { JsonObject } from '../../kube/json.ts';
-import type { Services } from '../context.ts';
+import { type Decoder, decodeBody, inNamespace } from './body.ts';
+import { withOwnership } from './ownership.ts';
 
 interface BodyKind extends Decoder {
   readonly fields: FieldManager;
@@ -20,7 +19,7 @@ const bodyKindCache = (): Map<string, BodyKind> => new Map();
 
 function bodyKind({ catalog }: Services, apiVersion: string, kind: string, subresource: string): BodyKind {
   const shape = catalog.kindShape(apiVersion, kind) as Shape;
-  const empty = normalise<JsonObject>(shape, { apiVersion, kind });
+  const empty = normalise<KubeObject>(shape, { apiVersion, kind });
   return {
     kind: { apiVersion, kind },
     formerApiVersion: kind === 'Eviction' ? 'policy/v1beta1' : undefined,
@@ -44,7 +43,7 @@ function bodyKindOf({ services, resource: { info }, call }: RegistryRequest): Bo
 
 /** A POST that is answered and not stored: a binding, an eviction, a token, a review. */
 export async function act(request: RegistryRequest): Promise<Answer> {
-  const { resource, call, admission, services } = request;
+  const { resource, call, admission } = request;
   const action = own(resource.strategy.actions, call.subresource);
   if (action === undefined) throw noSuchResource();
   const decoder = bodyKindOf(request);
@@ -52,13 +51,7 @@ export async function act(request: RegistryRequest): Promise<Answer> {
   sent = own(resource.strategy.actionDefaults, call.subresource)?.(sent as never) ?? sent;
   // Reviews and token requests come back to the client, with their managedFields. The others never do.
   if (resource.kind.plural !== 'pods' && resource.kind.plural !== 'bindings') {
-    const now = timestamp(services.clock.now());
-    sent = decoder.fields.update(
-      undefined,
-      sent as unknown as JsonObject,
-      managerOf(call),
-      now,
-    ) as unknown as KubeObject;
+    sent = withOwnership(request, decoder.fields, undefined, sent, call.body);
   }
   const object = await admission.mutate(admissionRequest(request, decoder, 'CREATE', sent, undefined));
   await admission.validate(admissionRequest(request, decoder, 'CREATE', object, undefined));

@@ -1,12 +1,15 @@
 // From the body of a request to an object of the right kind, name and namespace.
 import { badRequest, invalid, type StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, isObject, type JsonObject, quote, withField } from '../../kube/json.ts';
+import { equal, isObject, type JsonObject, quote, valueAt, withField, withValueAt } from '../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../kube/kind.ts';
 import type { ResourceCall } from '../../kube/request.ts';
 import type { KubeObject, ObjectMeta } from '../../kube/types.ts';
 import { DecodeError } from '../../schema/decode-error.ts';
 import { unconvertible } from '../../schema/fields/errors.ts';
+import { goJson } from '../../schema/go-order.ts';
+import { showPlain } from '../../schema/patch/errors.ts';
+import type { Shape } from '../../schema/shape.ts';
 import type { RegistryRequest } from '../request.ts';
 import { MAX_MANAGER_LENGTH } from '../validation/options.ts';
 
@@ -34,40 +37,61 @@ function cannotHandle(sent: { apiVersion: string; kind: string }, wanted: string
   return badRequest(`${sent.kind} in version ${quote(version)} cannot be handled as a ${wanted}: ${cause}`);
 }
 
-/** A built-in kind may leave out its `apiVersion` and `kind`, which the URL implies. */
-function typed(
+/** Why the real server could not read this type as the wanted one, if there is a reason. */
+function typeProblem(
   { services }: RegistryRequest,
-  { kind: wanted, custom, formerApiVersion }: Decoder,
-  body: unknown,
-): unknown {
-  if (!isObject(body)) {
-    const cause = `couldn't get version/kind; json parse error: the body is not a JSON object`;
-    throw badRequest(`the object provided is unrecognized (must be of type ${wanted.kind}): ${cause}`);
+  wanted: Decoder['kind'],
+  { apiVersion, kind }: Decoder['kind'],
+): string | undefined {
+  const { group } = splitApiVersion(wanted.apiVersion);
+  if (services.catalog.typeName(apiVersion, kind) === undefined) {
+    const scheme =
+      group === 'apiextensions.k8s.io' ? 'pkg/apiserver/apiserver.go:55' : 'pkg/api/legacyscheme/scheme.go:30';
+    return `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme ${quote(scheme)}`;
   }
+  if (kind === wanted.kind) return undefined;
+  const internal = group.split('.', 1)[0] || 'core';
+  return `converting (${splitApiVersion(apiVersion).version}.${kind}) to (${internal}.${wanted.kind}): unknown conversion`;
+}
+
+/** A built-in kind may leave out its `apiVersion` and `kind`, which the URL implies. */
+function typeOf(body: JsonObject, wanted: Decoder['kind']): Decoder['kind'] {
+  const { apiVersion, kind } = body;
+  return {
+    apiVersion: typeof apiVersion === 'string' && apiVersion ? apiVersion.replace(/^\//, '') : wanted.apiVersion,
+    kind: typeof kind === 'string' && kind ? kind : wanted.kind,
+  };
+}
+
+function wrongVersion(sent: unknown, wanted: string): StatusError {
+  return badRequest(
+    `the API version in the data (${showPlain(sent ?? '')}) does not match the expected API version (${wanted})`,
+  );
+}
+
+/** The body, with the wanted `apiVersion` and `kind`. Throws `DecodeError` if it is of another type. */
+function typed(
+  request: RegistryRequest,
+  { kind: wanted, custom, formerApiVersion }: Decoder,
+  body: JsonObject,
+): JsonObject {
   if (body.apiVersion === wanted.apiVersion && body.kind === wanted.kind) return body;
   if (formerApiVersion && body.apiVersion === formerApiVersion && body.kind === wanted.kind)
     return { ...body, apiVersion: wanted.apiVersion };
-  const apiVersion = typeof body.apiVersion === 'string' && body.apiVersion ? body.apiVersion : wanted.apiVersion;
-  const kind = typeof body.kind === 'string' && body.kind ? body.kind : wanted.kind;
-  if (custom && !body.kind) {
-    const cause = `Object 'Kind' is missing in '${JSON.stringify(body)}'`;
-    throw badRequest(`the object provided is unrecognized (must be of type ${wanted.kind}): ${cause}`);
+  if (custom) {
+    const at = Field.root();
+    if (body.apiVersion === wanted.apiVersion) at.child('kind').invalid(body.kind ?? '', `must be ${wanted.kind}`);
+    else if (request.call.verb !== 'patch') throw wrongVersion(body.apiVersion, wanted.apiVersion);
+    else at.child('apiVersion').invalid(body.apiVersion ?? '', `must be ${wanted.apiVersion}`);
+    const { apiVersion, kind } = typeOf(body, wanted);
+    const name = showPlain(valueAt(body, ['metadata', 'name']) ?? '');
+    throw invalid({ group: splitApiVersion(apiVersion).group, kind }, name, at.errors);
   }
-  const mismatch = `the API version in the data (${custom && !body.apiVersion ? '' : apiVersion}) does not match the expected API version (${wanted.apiVersion})`;
-  if (custom && body.apiVersion !== wanted.apiVersion) throw badRequest(mismatch);
-  // A custom resource of the wrong kind is refused by validation.
-  if (custom) return body;
-  if (services.catalog.typeName(apiVersion, kind) === undefined) {
-    const cause = `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "pkg/api/legacyscheme/scheme.go:30"`;
-    throw cannotHandle({ apiVersion, kind }, wanted.kind, cause);
-  }
-  if (kind !== wanted.kind) {
-    const internal = splitApiVersion(wanted.apiVersion).group.split('.', 1)[0] || 'core';
-    const cause = `converting (${splitApiVersion(apiVersion).version}.${kind}) to (${internal}.${wanted.kind}): unknown conversion`;
-    throw cannotHandle({ apiVersion, kind }, wanted.kind, cause);
-  }
-  if (apiVersion !== wanted.apiVersion) throw badRequest(mismatch);
-  return { ...body, apiVersion, kind };
+  const sent = typeOf(body, wanted);
+  const problem = typeProblem(request, wanted, sent);
+  if (problem) throw new DecodeError(problem);
+  if (sent.apiVersion !== wanted.apiVersion) throw wrongVersion(sent.apiVersion, wanted.apiVersion);
+  return { ...body, ...sent };
 }
 
 /** Decodes under the call's `fieldValidation`. Throws `DecodeError`. */
@@ -80,7 +104,7 @@ function decodeStrictly(request: RegistryRequest, decoder: Decoder, body: unknow
   const unknownFields: string[] = [];
   const object = decoder.decode(body, old, unknownFields, applied);
   const problems = [
-    ...(request.caller.duplicateFields ?? []).map((path) => `duplicate field ${quote(path)}`),
+    ...(request.caller.repeatedKeys ?? []),
     ...unknownFields.map((path) => `unknown field ${quote(path)}`),
   ];
   if (strict && problems.length > 0) throw new DecodeError(`strict decoding error: ${problems.join(', ')}`);
@@ -90,27 +114,44 @@ function decodeStrictly(request: RegistryRequest, decoder: Decoder, body: unknow
 
 /** The object that a POST or a PUT carries. */
 export function decodeBody(request: RegistryRequest, decoder: Decoder, old?: KubeObject): KubeObject {
+  const { body } = request.call;
+  if (!isObject(body)) throw badRequest(`the object provided is unrecognized (must be of type ${decoder.kind.kind})`);
   try {
-    return decodeStrictly(request, decoder, typed(request, decoder, request.call.body), old);
+    return decodeStrictly(request, decoder, typed(request, decoder, body), old);
   } catch (error) {
-    throw error instanceof DecodeError ? cannotHandle(decoder.kind, decoder.kind.kind, error.message) : error;
+    throw error instanceof DecodeError
+      ? cannotHandle(typeOf(body, decoder.kind), decoder.kind.kind, error.message)
+      : error;
   }
+}
+
+/** The objects that a JSON patch or a merge patch leads through, as a tree. */
+function reopenedBy({ patchType, body }: ResourceCall): unknown {
+  if (patchType !== 'json') return body;
+  const paths = (body as readonly JsonObject[]).map(({ path }) => showPlain(path).split('/').slice(1));
+  return paths.filter(({ length }) => length > 0).reduce<object>((tree, path) => withValueAt(tree, path, true), {});
 }
 
 /** The object that a patch has produced. */
 export function decodePatched(
   request: RegistryRequest,
-  decoder: Decoder,
-  patched: unknown,
+  decoder: Decoder & { readonly shape: Shape },
+  patched: JsonObject,
   old?: KubeObject,
 ): KubeObject {
+  const { call } = request;
+  const { apiVersion, kind } = decoder.kind;
+  // The result of a strategic patch is never asked what type it is.
+  const body =
+    call.patchType === 'strategic' ? withField(withField(patched, 'apiVersion', apiVersion), 'kind', kind) : patched;
   try {
-    return decodeStrictly(request, decoder, typed(request, decoder, patched), old);
+    return decodeStrictly(request, decoder, typed(request, decoder, body), old);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
-    if (request.call.patchType === 'apply') throw unconvertible(patched as JsonObject, error);
-    const at = Field.root();
-    at.child('patch').invalid(JSON.stringify(patched), error.message);
+    if (call.patchType === 'apply') throw unconvertible(patched, error);
+    const at = Field.root().child('patch');
+    if (call.patchType === 'strategic') at.invalid(showPlain(call.body), error.conversionMessage);
+    else at.invalid(goJson(decoder.custom ? undefined : decoder.shape, patched, reopenedBy(call)), error.message);
     throw invalid({ group: '', kind: '' }, '', at.errors);
   }
 }

@@ -1,5 +1,6 @@
 import { keyOf } from '../../kube/kind.ts';
 import type { KubeObject } from '../../kube/types.ts';
+import { unclassified } from '../../schema/patch/errors.ts';
 import type { CommitResult, Entry, Write } from '../../store/store.ts';
 import { atRevision } from '../codec.ts';
 import type { RegistryRequest } from '../request.ts';
@@ -44,6 +45,14 @@ async function commitCharged(
   }
 }
 
+/** What etcd takes in one request, unless it is set up otherwise. */
+const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
+
+/** Measuring means encoding, so only the result of a large request is measured. */
+function isTooLarge({ caller: { bodySize = 0 } }: RegistryRequest, stored: KubeObject): boolean {
+  return bodySize > MAX_STORED_BYTES / 4 && Buffer.byteLength(JSON.stringify(stored)) > MAX_STORED_BYTES;
+}
+
 /**
  * Puts `object` in the place of `current`, with the kind's claims, and gives it back as readers will see it.
  * `stored` is its stored form. Without the two, the object is removed, and the result is its last state.
@@ -60,6 +69,7 @@ export async function commit(
   const write = { collection: resource.collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
   if (request.dryRun) return { entry: current?.entry as Entry<KubeObject>, object: subject };
 
+  if (stored && isTooLarge(request, stored)) throw unclassified('etcdserver: request is too large');
   const claims = resource.strategy.claims?.(object, current?.object, request) ?? [];
   const result = await commitCharged(request, [write, ...claims], object, current?.object);
   if (!result.committed) return START_OVER;

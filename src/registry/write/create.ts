@@ -1,14 +1,15 @@
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { type JsonObject, omit, withField } from '../../kube/json.ts';
+import { omit, withField } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { timestamp } from '../../kube/time.ts';
-import type { KubeObject, ObjectMeta, StoredMeta } from '../../kube/types.ts';
+import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
 import { checkNewMetadata } from '../validation/metadata-rules.ts';
 import { admissionRequest } from './admit.ts';
-import { decodeBody, inNamespace, managerOf, withDistinctOwners, withMetadata } from './body.ts';
+import { decodeBody, inNamespace, withDistinctOwners, withMetadata } from './body.ts';
 import { type Attempt, commit, START_OVER, untilCommitted } from './commit.ts';
+import { withOwnership } from './ownership.ts';
 
 const MAX_PREFIX_LENGTH = 58;
 const NAME_ATTEMPTS = 8;
@@ -27,13 +28,10 @@ export function withoutSystemFields(object: KubeObject): KubeObject {
 }
 
 export async function create(request: RegistryRequest): Promise<Answer> {
-  const { resource, call, services } = request;
+  const { resource, call } = request;
   const sent = withDistinctOwners(request, withoutSystemFields(inNamespace(request, decodeBody(request, resource))));
-  const now = timestamp(services.clock.now());
-  const managed = resource.fieldManager('').update(undefined, sent as unknown as JsonObject, managerOf(call), now);
-  const admitted = await request.admission.mutate(
-    admissionRequest(request, resource, 'CREATE', managed as unknown as KubeObject, undefined),
-  );
+  const managed = withOwnership(request, resource.fieldManager(''), undefined, sent, call.body);
+  const admitted = await request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
   const object = withDistinctOwners(request, admitted as KubeObject);
   return untilCommitted(() => insert(request, object));
 }
@@ -62,12 +60,13 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
   const { resource } = request;
   const { strategy, kind } = resource;
   const object = prepared(request, sent);
-  const { name = '', resourceVersion }: ObjectMeta = object.metadata;
+  const { resourceVersion } = object.metadata;
+  const name = object.metadata.name || '';
 
   const at = Field.root();
   checkNewMetadata(resource, object, at);
   await strategy.validate?.(object, at, request);
-  if (at.errors.length > 0) throw invalid(kind, name, at.errors);
+  if (at.errors.length > 0) throw invalid(resource.storedKind, name, at.errors);
   if (request.wantsWarnings) request.warnAll(strategy.warnings?.(object, undefined));
   await request.admission.validate(admissionRequest(request, resource, 'CREATE', object, undefined));
 

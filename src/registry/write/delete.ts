@@ -19,6 +19,7 @@ function gone({ resource: { kind, strategy } }: RegistryRequest, object: KubeObj
 
 export function remove(request: RegistryRequest): Promise<Answer> {
   const { resource, call, admission } = request;
+  request.warnAll(resource.strategy.deleteWarnings?.(call.parameters));
   return untilCommitted(async () => {
     const current = await readCurrent(request);
     if (current === undefined) throw notFound(resource.kind, call.name);
@@ -28,7 +29,6 @@ export function remove(request: RegistryRequest): Promise<Answer> {
     const attributes = admissionRequest(request, resource, 'DELETE', undefined, current.object);
     await admission.mutate(attributes);
     await admission.validate(attributes);
-    request.warnAll(resource.strategy.deleteWarnings?.(call.parameters));
 
     const { marked, removes } = planDeletion(request, current.object);
     const written =
@@ -44,6 +44,7 @@ export function remove(request: RegistryRequest): Promise<Answer> {
 
 export async function removeCollection(request: RegistryRequest): Promise<Answer> {
   const { services, admission, resource, call, caller } = request;
+  request.warnAll(resource.strategy.deleteWarnings?.(call.parameters));
   const page = await list(request);
   for (const { metadata } of page.items) {
     const one = { ...call, name: metadata.name, namespace: metadata.namespace ?? '' };

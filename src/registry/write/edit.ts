@@ -1,6 +1,6 @@
 // What the client wants an object to become: by PUT, by one of the three patches, or by server-side apply.
 import { conflict } from '../../kube/errors.ts';
-import { equal, type JsonObject, valueAt, withValueAt } from '../../kube/json.ts';
+import type { JsonObject } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { timestamp } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types.ts';
@@ -9,9 +9,8 @@ import { applyMergePatch } from '../../schema/patch/merge.ts';
 import { applyStrategicPatch } from '../../schema/patch/strategic.ts';
 import type { RegistryRequest } from '../request.ts';
 import { decodeBody, decodePatched, inNamespace, managerOf, requireName, withDistinctOwners } from './body.ts';
+import { withOwnership } from './ownership.ts';
 import type { Surface } from './surface.ts';
-
-const MANAGED_FIELDS = ['metadata', 'managedFields'];
 
 function patched({ call: { patchType, body } }: RegistryRequest, { shape }: Surface, live: JsonObject): JsonObject {
   if (patchType === 'json') return applyJsonPatch(live, body);
@@ -39,8 +38,6 @@ export function replacement(request: RegistryRequest, surface: Surface, live: Ku
 /** The edited object, with its `managedFields`. Without `live`, the object is being created. */
 export function edited(request: RegistryRequest, surface: Surface, live: KubeObject | undefined): KubeObject {
   const { call, services } = request;
-  const manager = managerOf(call);
-  const now = timestamp(services.clock.now());
   const liveJson = live as JsonObject | undefined;
   const fromPatch = (result: JsonObject): KubeObject => {
     const object = inNamespace(request, decodePatched(request, surface, result, live));
@@ -49,16 +46,12 @@ export function edited(request: RegistryRequest, surface: Surface, live: KubeObj
   };
 
   if (call.patchType === 'apply') {
-    const force = call.parameters.force ?? false;
-    return withDistinctOwners(
-      request,
-      fromPatch(surface.fields.apply(liveJson, call.body as JsonObject, manager, force, now)),
-    );
+    const { body, parameters } = call;
+    const now = timestamp(services.clock.now());
+    const merged = surface.fields.apply(liveJson, body as JsonObject, managerOf(call), parameters.force ?? false, now);
+    return withDistinctOwners(request, fromPatch(merged));
   }
   const sent = call.verb === 'update' ? (call.body as JsonObject) : patched(request, surface, liveJson ?? {});
   const object = call.verb === 'update' ? replacement(request, surface, live) : fromPatch(sent);
-  const distinct = withDistinctOwners(request, object) as unknown as JsonObject;
-  // Decoding drops an empty list, but here one asks for the record to be reset.
-  const next = equal(valueAt(sent, MANAGED_FIELDS), []) ? withValueAt(distinct, MANAGED_FIELDS, []) : distinct;
-  return surface.fields.update(liveJson, next, manager, now) as unknown as KubeObject;
+  return withOwnership(request, surface.fields, live, withDistinctOwners(request, object), sent);
 }

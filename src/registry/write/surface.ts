@@ -1,7 +1,7 @@
 // What a subresource shows of an object, and how a change to that comes back to the object.
 import { internalError, invalid } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { type JsonObject, valueAt, withField, withValueAt } from '../../kube/json.ts';
+import { valueAt, withField, withValueAt } from '../../kube/json.ts';
 import type { KubeObject, ManagedFieldsEntry, Scale } from '../../kube/types.ts';
 import { FieldManager } from '../../schema/fields/manager.ts';
 import { managedFieldsForScale, managedFieldsFromScale } from '../../schema/fields/scale.ts';
@@ -49,7 +49,6 @@ function scaleOf({ catalog }: Services, { custom }: Resource, endpoint: ScaleEnd
   const shape = catalog.kindShape(apiVersion, kind) as Shape;
   const decode = (body: unknown, previous?: KubeObject, unknownFields?: string[]): KubeObject =>
     normalise<KubeObject>(shape, body, { previous, unknownFields });
-  const json = (object: KubeObject): JsonObject => object as unknown as JsonObject;
   const managedBy = (object: KubeObject, entries: unknown): KubeObject => ({
     ...object,
     metadata: withField(object.metadata, 'managedFields', entries as ManagedFieldsEntry[] | undefined),
@@ -71,18 +70,18 @@ function scaleOf({ catalog }: Services, { custom }: Resource, endpoint: ScaleEnd
     // A custom resource refuses a negative count itself, under its own path.
     if (!custom) checkNonNegative(wanted, at.child('spec').child('replicas'));
     if (at.errors.length > 0) throw invalid(SCALE, old.metadata.name, at.errors);
-    const { metadata } = managedBy(old, managedFieldsFromScale(json(old), json(edited), replicas));
+    const { metadata } = managedBy(old, managedFieldsFromScale(old, edited, replicas));
     const resourceVersion = edited.metadata.resourceVersion || metadata.resourceVersion;
     return { ...withValueAt(old, replicas, wanted), metadata: { ...metadata, resourceVersion } };
   };
-  const empty = json(decode({ apiVersion, kind }));
+  const empty = decode({ apiVersion, kind });
   return {
     kind: SCALE,
     shape,
     decode,
     fields: new FieldManager({ shape, apiVersion, kind, subresource: 'scale', ignores: [], empty }),
     show,
-    editable: (object) => managedBy(show(object), managedFieldsForScale(json(object), replicas)),
+    editable: (object) => managedBy(show(object), managedFieldsForScale(object, replicas)),
     merge,
   };
 }

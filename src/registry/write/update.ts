@@ -1,8 +1,9 @@
 import { conflict, invalid, notFound } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, type JsonObject, withField } from '../../kube/json.ts';
+import { equal, quote, withField } from '../../kube/json.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import { withoutTimestampOnlyChanges } from '../../schema/fields/manager.ts';
+import { unclassified } from '../../schema/patch/errors.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
 import { checkChangedMetadata } from '../validation/metadata-rules.ts';
 import { admissionRequest } from './admit.ts';
@@ -43,10 +44,9 @@ async function createInstead(request: RegistryRequest, surface: Surface): Attemp
     throw conflict(resource.kind, call.name, cause);
   }
   services.authorizer.require({ ...call, user, verb: 'create' });
-  const bare = withoutSystemFields({
-    ...sent,
-    metadata: withField(sent.metadata, 'resourceVersion', undefined as never),
-  });
+  // A dry run never reaches the store, which is what would replace the version that was sent.
+  const metadata = request.dryRun ? sent.metadata : withField(sent.metadata, 'resourceVersion', undefined as never);
+  const bare = withoutSystemFields({ ...sent, metadata });
   const admitted = await request.admission.mutate(admissionRequest(request, surface, 'CREATE', bare, undefined));
   return insert(request, admitted as KubeObject);
 }
@@ -54,6 +54,9 @@ async function createInstead(request: RegistryRequest, surface: Surface): Attemp
 function requireCurrentVersion({ resource, call }: RegistryRequest, sent: StoredMeta, old: StoredMeta): void {
   const { kind, strategy } = resource;
   if (sent.resourceVersion && sent.resourceVersion !== '0') {
+    if (sent.resourceVersion !== old.resourceVersion && /\D/.test(sent.resourceVersion)) {
+      throw unclassified(`strconv.ParseUint: parsing ${quote(sent.resourceVersion)}: invalid syntax`);
+    }
     if (sent.resourceVersion !== old.resourceVersion) throw conflict(kind, call.name, MODIFIED);
   } else if (strategy.versionRequired) {
     const at = Field.root();
@@ -65,6 +68,7 @@ function requireCurrentVersion({ resource, call }: RegistryRequest, sent: Stored
 /** Puts back the metadata that only the server sets. */
 function withServerMetadata(sent: StoredMeta, old: StoredMeta): StoredMeta {
   let metadata = withField(sent, 'generation', old.generation);
+  metadata = withField(metadata, 'selfLink', undefined);
   metadata = withField(metadata, 'uid', sent.uid || old.uid);
   metadata = withField(metadata, 'resourceVersion', old.resourceVersion);
   metadata = withField(metadata, 'creationTimestamp', old.creationTimestamp);
@@ -107,7 +111,7 @@ async function validate(request: RegistryRequest, object: KubeObject, old: KubeO
   if (name !== '') await endpoint?.validate?.(object, old, at, request);
   else if (strategy.validateUpdate) await strategy.validateUpdate(object, old, at, request);
   else await strategy.validate?.(object, at, request);
-  if (at.errors.length > 0) throw invalid(resource.kind, call.name, at.errors);
+  if (at.errors.length > 0) throw invalid(resource.storedKind, call.name, at.errors);
   if (request.wantsWarnings) request.warnAll((name === '' ? strategy : endpoint)?.warnings?.(object, old));
 }
 
@@ -126,10 +130,7 @@ async function replace(request: RegistryRequest, surface: Surface, current: Curr
   );
   const sent = surface.merge(admitted as KubeObject, old);
   requireCurrentVersion(request, sent.metadata, old.metadata);
-  const object = withoutTimestampOnlyChanges(
-    old as unknown as JsonObject,
-    prepared(request, sent, old) as unknown as JsonObject,
-  ) as unknown as KubeObject;
+  const object = withoutTimestampOnlyChanges<KubeObject>(old, prepared(request, sent, old));
   await validate(request, object, old);
   await admission.validate(admissionRequest(request, surface, 'UPDATE', surface.show(object), surface.show(old)));
 

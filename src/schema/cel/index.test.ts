@@ -118,7 +118,7 @@ describe('compilation', () => {
       };
     });
     const soup = fc
-      .array(fc.oneof(fc.constantFrom(...operands, ...'()[]{}.?:,!-"\\'), fc.string({ maxLength: 2 })))
+      .array(fc.oneof(fc.constantFrom(...operands, ...'()[]{}.?:,!-"\\'.split('')), fc.string({ maxLength: 2 })))
       .map((tokens) => tokens.join(''));
     fc.assert(
       fc.property(fc.oneof(expression, soup), (source) => {

@@ -1,6 +1,7 @@
 import { BoundedMap } from '../../kube/bounded-map.ts';
 import { equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
 import type { ListShape, Shape } from '../shape.ts';
+import { UnkeyedItem } from './errors.ts';
 import { type FieldSet, MEMBER, nodeOf, type Steps } from './set.ts';
 import {
   granularObject,
@@ -102,7 +103,11 @@ export class Comparer {
 
   readonly #itemStep = (shape: ListShape, item: unknown): string => {
     const key = shape.keys.length === 1 && isObject(item) ? item[shape.keys[0] as string] : undefined;
-    if (typeof key !== 'string') return stepOfItem(shape, item);
+    if (typeof key !== 'string') {
+      const step = stepOfItem(shape, item);
+      if (step === 'k:{}') throw new UnkeyedItem();
+      return step;
+    }
     let steps = this.#itemSteps.get(shape);
     if (steps === undefined) this.#itemSteps.set(shape, (steps = new BoundedMap(CACHED_STEPS)));
     return steps.get(key) ?? steps.set(key, stepOfItem(shape, item));

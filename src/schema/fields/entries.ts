@@ -113,7 +113,7 @@ export function capUpdaters(entries: readonly Entry[]): readonly Entry[] {
 }
 
 /** The entries that an update starts from: the client's own if it sent well-formed ones, none if it sent `[]` or `[{}]`. */
-export function entriesSent(next: JsonObject, stored: readonly Entry[]): readonly Entry[] {
+export function entriesSent(next: object, stored: readonly Entry[]): readonly Entry[] {
   const sent = metadataOf(next).managedFields;
   if (sent === stored || !Array.isArray(sent)) return stored;
   if (sent.length <= 1 && sent.every((entry) => equal(entry ?? {}, {}))) return NO_ENTRIES;

@@ -25,6 +25,13 @@ export function misfitting(config: JsonObject, misfits: string): StatusError {
   return unclassified(`failed to create typed patch object ${describeObject(config)}: ${misfits}`);
 }
 
+/** An item that has none of its list's keys cannot be named, so its object can have no record of owners. */
+export class UnkeyedItem extends StatusError {
+  constructor() {
+    super(500, '', 'associative list with keys has an element that omits all key fields');
+  }
+}
+
 /** For a merged object that fits the schema and yet cannot be decoded, as with a malformed quantity. */
 export function unconvertible(merged: JsonObject, { message }: DecodeError): StatusError {
   const cause = message

@@ -17,7 +17,7 @@ import {
   withEntries,
   withEntry,
 } from './entries.ts';
-import { applyConflict, misfitting, wrongType } from './errors.ts';
+import { applyConflict, misfitting, UnkeyedItem, wrongType } from './errors.ts';
 import { fieldsLastApplied, withLastApplied } from './last-applied.ts';
 import { mergeConfig, prune } from './merge.ts';
 import { FieldSetPool } from './pool.ts';
@@ -51,10 +51,15 @@ interface FieldManagerOptions {
   /** The paths that this endpoint resets, which a write through it therefore never owns. */
   readonly ignores: readonly (readonly string[])[];
   /** What `{}` decodes to, before any defaulting. A creator owns all that differs from it, defaults included. */
-  readonly empty: JsonObject;
+  readonly empty: object;
+  /** The object in another version, if that has other paths. */
+  readonly formIn?: (apiVersion: string, object: object) => object | undefined;
 }
 
-/** Manages the fields of one kind at one endpoint. All versions of a kind are taken to have the same paths. */
+/** The fields that a write takes from an entry, by the paths of that entry's version. */
+type Taken = (entry: Entry) => FieldSet | undefined;
+
+/** Manages the fields of one kind at one endpoint. */
 export class FieldManager {
   readonly #options: FieldManagerOptions;
   readonly #ignored: FieldSet | undefined;
@@ -67,13 +72,18 @@ export class FieldManager {
   }
 
   /** `next` with its `managedFields`, after any write but an apply. `live` is undefined for a create. */
-  update(live: JsonObject | undefined, next: JsonObject, manager: string, now: string): JsonObject {
+  update<T extends object>(live: T | undefined, next: T, manager: string, now: string): T {
     const stored = entriesOf(live ?? {});
     const entries = this.#options.subresource === '' ? entriesSent(next, stored) : stored;
     // An object that has no record gets one only when it is first applied.
     if (live !== undefined && entries.length === 0) return withEntries(next, entries);
     const known = entries === stored ? stored : entries.filter((entry) => this.#isOfThisKind(entry, stored));
-    return withEntries(next, this.#recordUpdate(known, live, next, manager, now));
+    try {
+      return withEntries(next, this.#recordUpdate(known, live, next, manager, now));
+    } catch (error) {
+      if (error instanceof UnkeyedItem) return withEntries(next, []);
+      throw error;
+    }
   }
 
   /** The object that results from applying `config`. It is yet to be normalised and defaulted. */
@@ -91,10 +101,11 @@ export class FieldManager {
     const claimed = withoutSubtrees(claimedFields(shape, config), this.#ignored);
     const owned = others.reduce((set, { fieldsV1 }) => union(set, fieldsV1), claimed);
     const merged = (prune(shape, mergeConfig(shape, base, config), previous?.fieldsV1, owned) ?? {}) as JsonObject;
-    const { changed, removed } = this.#compare(base, merged);
-    if (!force) this.#refuseConflicts(others, changed, manager === 'kubectl' ? base : undefined);
+    const comparisonFor = this.#inEachVersion(base, merged, this.#compare(base, merged));
+    if (!force)
+      this.#refuseConflicts(others, (entry) => comparisonFor(entry).changed, manager === 'kubectl' ? base : undefined);
 
-    let result = this.#release(others, union(changed, removed));
+    let result = this.#release(others, (entry) => union(comparisonFor(entry).changed, comparisonFor(entry).removed));
     const fields = difference(claimed, NEVER_OWNED);
     // The time is that of the manager's last change to the object, so sharing a field that is already set leaves none.
     const time = equal(base, merged) ? previous?.time : now;
@@ -111,25 +122,27 @@ export class FieldManager {
 
   #recordUpdate(
     entries: readonly Entry[],
-    live: JsonObject | undefined,
-    next: JsonObject,
+    live: object | undefined,
+    next: object,
     manager: string,
     now: string,
   ): readonly Entry[] {
-    const { changed, removed } = this.#compare(live, next);
-    const remaining = this.#release(entries, removed);
+    const comparison = this.#compare(live, next);
+    const comparisonFor = this.#inEachVersion(live, next, comparison);
+    const { changed } = comparison;
+    const remaining = this.#release(entries, (entry) => comparisonFor(entry).removed);
     if (changed === undefined) return capUpdaters(remaining);
 
     const owner = this.#owner(manager, 'Update');
     const previous = remaining.find((entry) => isSameOwner(entry, owner));
-    const others = this.#release(remaining, changed, previous);
+    const others = this.#release(remaining, (entry) => (entry === previous ? undefined : comparisonFor(entry).changed));
     const fields = union(previous?.fieldsV1, changed) ?? changed;
     const isKnown = fields === previous?.fieldsV1;
     if (isKnown && previous.time === now) return capUpdaters(others);
     return capUpdaters(withEntry(others, makeEntry(owner, isKnown ? fields : this.#pool.share(fields), now)));
   }
 
-  #compare(live: JsonObject | undefined, next: JsonObject): Comparison {
+  #compare(live: object | undefined, next: object): Comparison {
     const { shape, empty } = this.#options;
     const { changed, removed } = this.#comparer.compare(shape, live ?? empty, next, live === undefined);
     return {
@@ -138,17 +151,24 @@ export class FieldManager {
     };
   }
 
-  /** Takes the fields from every entry but `spared`. */
-  #release(entries: readonly Entry[], fields: FieldSet | undefined, spared?: Entry): readonly Entry[] {
-    if (fields === undefined) return entries;
+  #inEachVersion(live: object | undefined, next: object, comparison: Comparison): (entry: Entry) => Comparison {
+    const { formIn, apiVersion: ownVersion } = this.#options;
+    if (formIn === undefined || live === undefined) return () => comparison;
+    return ({ apiVersion }) => {
+      const [before, after] = apiVersion === ownVersion ? [] : [formIn(apiVersion, live), formIn(apiVersion, next)];
+      return before && after ? this.#compare(before, after) : comparison;
+    };
+  }
+
+  #release(entries: readonly Entry[], taken: Taken): readonly Entry[] {
     return mapSets(entries, (entry) => {
-      const rest = entry === spared ? entry.fieldsV1 : difference(entry.fieldsV1, fields);
+      const rest = difference(entry.fieldsV1, taken(entry));
       return rest === entry.fieldsV1 || rest === undefined ? rest : this.#pool.share(rest);
     });
   }
 
-  #refuseConflicts(others: readonly Entry[], changed: FieldSet | undefined, upgrading: JsonObject | undefined): void {
-    const contested = mapSets(others, ({ fieldsV1 }) => intersection(changed, fieldsV1));
+  #refuseConflicts(others: readonly Entry[], taken: Taken, upgrading: JsonObject | undefined): void {
+    const contested = mapSets(others, (entry) => intersection(taken(entry), entry.fieldsV1));
     const excused = contested.length > 0 && upgrading ? fieldsLastApplied(this.#options.shape, upgrading) : undefined;
     const conflicts = mapSets(contested, ({ fieldsV1 }) => difference(fieldsV1, excused));
     if (conflicts.length > 0) throw applyConflict(conflicts);

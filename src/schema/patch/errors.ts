@@ -1,5 +1,6 @@
 import { badRequest, StatusError } from '../../kube/errors.ts';
 import { compareText, isObject } from '../../kube/json.ts';
+import { jsonType } from '../decode-error.ts';
 
 /** A well-formed patch that does not fit the object. The real server keeps the cause to itself. */
 export function unprocessable(): StatusError {
@@ -13,8 +14,7 @@ export function unclassified(message: string): StatusError {
 
 /** A patch with the wrong kind of JSON value where Go expected `target`. */
 export function undecodable(value: unknown, target: string, prefix = 'error decoding patch: '): StatusError {
-  const type = Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value;
-  return badRequest(`${prefix}json: cannot unmarshal ${type} into Go ${target}`);
+  return badRequest(`${prefix}json: cannot unmarshal ${jsonType(value)} into Go ${target}`);
 }
 
 /** Go's `%v` of decoded JSON. */

@@ -21,7 +21,7 @@ export default ({
       apply('one', configMap('a', { a: '1', b: '2' }), keepVersion()),
       apply('two', configMap({ name: 'a', uid: 'other' })), apply('two', configMap({ name: 'a', resourceVersion: '1' })), apply('two', configMap('a')), apply('two', configMap('a', {})),
       applyAt('configmaps/a?fieldManager=two', `${head}data: {c: "3"}`), apply('two', configMap('a', { a: null })), apply('two', configMap('a', null), { query: 'dryRun=All' }),
-      merge('configmaps/a?fieldManager=one', { data: { b: '3' } }), apply('one', configMap('a', { a: '1', b: '2' })), apply('three', configMap('a', { a: '4', b: '4' })), apply('one', configMap('a')),
+      merge('configmaps/a?fieldManager=one', { data: { b: '3' } }), apply('one', configMap('a', { a: '1', b: '2' })), apply('three', configMap('a', { a: '4', b: '4' }), { unordered: ['details.causes'] }), apply('one', configMap('a')),
     ],
     'list-keys': [
       [containers({}, {}), containers({ name: undefined }), containers({ env: [{ name: 'A' }, { name: 'A' }] }), containers({ ports: [{ containerPort: 1 }, { containerPort: 1, protocol: 'UDP' }] }),

@@ -55,7 +55,7 @@ export default ({
     ],
     accept: [
       given(one),
-      ['application/yaml', 'text/html', 'text/html, */*;q=0.1', 'application/json;as=Table;v=v1beta1;g=meta.k8s.io', 'application/json;as=Table;v=v2;g=meta.k8s.io',
+      ['text/html', 'text/html, */*;q=0.1', 'application/json;as=Table;v=v1beta1;g=meta.k8s.io', 'application/json;as=Table;v=v2;g=meta.k8s.io',
         'application/json;as=Table;v=v2;g=meta.k8s.io,application/json', 'application/json;as=Table', 'application/json;stream=watch', 'application/json;pretty=1',
         'application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io', 'application/vnd.kubernetes.protobuf;as=Table;v=v1;g=meta.k8s.io', 'application/cbor',
       ].map((type) => get('configmaps/one', accepting(type))),

@@ -6,6 +6,7 @@ export default ({
   const anyOrder = { anyCauseOrder: true };
   const refused = (made) => dry(made, { ...anyOrder, pick: ['spec.names', 'spec.conversion'] });
   const spec = { pick: ['spec'], ...anyOrder };
+  const unhashed = { omit: ['resources.*.storageVersionHash'] };
   const typed = { apiVersion: `${group}/v1`, kind: 'Widget' };
   const scale = { specReplicasPath: '.spec.size', statusReplicasPath: '.status.size', labelSelectorPath: '.status.selector' };
   return {
@@ -19,7 +20,7 @@ export default ({
       ['[]', '{', { kind: 'Other' }, { apiVersion: 'v1' }, { metadata: { labels: { a: 1 } } }, { status: { a: 1 } }, { metadata: { generation: 9 } }].map((body) => merge('widgets/a', body)),
       jsonPatch('widgets/a', [{ op: 'remove', path: '/spec/absent' }]),
       get('widgets/a/other'), get('widgets/a/status/more'), request('POST', 'widgets/a', {}), request('POST', 'widgets/a/status', {}), request('PUT', 'widgets', {}), del('widgets/a/status'), del('widgets/a/scale'),
-      get(`/apis/${group}/v1/widgets/a`), request('POST', `/apis/${group}/v1/widgets`, widget('b')), get(`/apis/${group}/v2/widgets`), get(`/apis/${group}/v1/others`), get(`/apis/${group}`), get(`/apis/${group}/v1`),
+      get(`/apis/${group}/v1/widgets/a`), request('POST', `/apis/${group}/v1/widgets`, widget('b')), get(`/apis/${group}/v2/widgets`), get(`/apis/${group}/v1/others`), get(`/apis/${group}`), get(`/apis/${group}/v1`, unhashed),
       get('widgets/a', { headers: { Accept: 'application/vnd.kubernetes.protobuf' } }), get('widgets/a', { headers: { Accept: 'text/html' } }),
       get('widgets/a/scale'), table('widgets/a/scale'), merge('widgets/a/scale', { spec: { replicas: -1 } }), merge('widgets/a/scale', { spec: { replicas: 0 } }), strategic('widgets/a/scale', { spec: { replicas: 2 } }),
       request('PUT', 'widgets/a/scale', { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata: { name: 'a' }, spec: { replicas: 3 } }),
@@ -51,7 +52,7 @@ export default ({
       [{ scope: 'Cluster' }, { group: 'other.test' }, { names: { kind: 'Other' } }, { names: { plural: 'others' } }, { versions: [crdVersion('v2', anything, { storage: true })] }].map((changes) => merge(definition, { spec: changes }, anyOrder)),
       merge(`${definition}/status`, { status: { storedVersions: [] } }),
       merge(definition, { spec: { names: { shortNames: ['w'], categories: ['all'] } } }, { pick: ['metadata.generation', 'spec.names'] }),
-      until(`/apis/${group}/v1`, { 'resources.*.shortNames': [['w']] }),
+      until(`/apis/${group}/v1`, { 'resources.*.shortNames': [['w']] }, unhashed),
       table(definition, { pick: ['columnDefinitions'] }),
       merge(definition, { spec: { versions: [crdVersion('v1', anything, { deprecated: true }), crdVersion('v2', anything), crdVersion('v1beta1', anything, { deprecated: true, deprecationWarning: 'move on' }), crdVersion('v3', anything, { served: false })] } }, { pick: ['status.storedVersions'] }),
       until(`/apis/${group}`, { 'versions.*.version': ['v1', 'v2', 'v1beta1'] }),

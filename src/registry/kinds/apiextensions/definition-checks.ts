@@ -137,8 +137,9 @@ function checkStoredVersions(definition: Definition, at: Field): void {
   const stored = definition.status.storedVersions;
   if (!stored?.length) return at.invalid(stored, 'must have at least one stored version');
   const versions = versionsOf(definition);
+  const unclaimed = new Set(stored);
   for (const { name, storage } of versions) {
-    if (storage && !stored.includes(name)) at.invalid(stored, `must have the storage version ${name}`);
+    if (!unclaimed.delete(name) && storage) at.invalid(stored, `must have the storage version ${name}`);
   }
   for (const [index, name] of stored.entries()) {
     if (versions.some((version) => version.name === name)) continue;

@@ -1,5 +1,6 @@
 // Whose token is this, and who am I?
 import { badRequest } from '../../../kube/errors.ts';
+import { omit } from '../../../kube/json.ts';
 import { timestamp } from '../../../kube/time.ts';
 import { SelfSubjectReview, TokenReview } from '../../../kube/types.ts';
 import { defineKind } from '../../strategy.ts';
@@ -9,7 +10,10 @@ export const tokenReviews = defineKind(TokenReview, {
     '': (review: TokenReview, { services }) => {
       const { token, audiences } = review.spec;
       if (!token) throw badRequest('token is required for TokenReview in authentication');
-      return { ...review, status: services.authenticator.reviewToken(token, audiences) };
+      const status = services.authenticator.reviewToken(token, audiences);
+      // A refusal overwrites only the verdict, and leaves the rest as it was sent.
+      const sent = omit(review.status, 'authenticated');
+      return { ...review, status: status.authenticated ? status : { ...sent, ...status, user: sent.user } };
     },
   },
 });

@@ -14,6 +14,7 @@ const autoscalers = defineKind(HorizontalPodAutoscaler, {
   validate: checkAutoscaler,
   endpoints: { status: { validate: (autoscaler, _, at) => checkAutoscalerStatus(autoscaler, at) } },
   columns: autoscalerColumns,
+  otherForms: { [HorizontalPodAutoscalerV1.apiVersion]: toV1 },
 });
 
 /** In v1 parts of both spec and status are annotations, so each is restored in its v2 form. */
@@ -38,6 +39,7 @@ const autoscalersV1 = defineKind(HorizontalPodAutoscalerV1, {
     ...column,
     cell: (autoscaler, now) => column.cell(fromV1(autoscaler), now),
   })),
+  otherForms: { [HorizontalPodAutoscaler.apiVersion]: fromV1 },
   conversion: {
     storedAs: HorizontalPodAutoscaler,
     toStored: (autoscaler) => defaultAutoscaler(fromV1(autoscaler)),

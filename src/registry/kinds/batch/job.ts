@@ -1,6 +1,15 @@
 import { isConditionTrue } from '../../../kube/conditions.ts';
 import { Field } from '../../../kube/field.ts';
-import { equal, isEmpty, omit, withDefaults, withField, withSortedKeys, withValueAt } from '../../../kube/json.ts';
+import {
+  equal,
+  isEmpty,
+  omit,
+  quote,
+  withDefaults,
+  withField,
+  withSortedKeys,
+  withValueAt,
+} from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { type Labels, matches, selectorOf } from '../../../kube/selectors.ts';
 import { humanDuration } from '../../../kube/time.ts';
@@ -167,6 +176,7 @@ export const jobs = defineKind(Job, {
     if (propagationPolicy !== undefined || orphanDependents !== undefined) return;
     yield 'child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning';
   },
+  unknownField: (field) => `field label ${quote(field)} not supported for Job`,
   fields: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
   endpoints: { status: { validate: checkJobStatus } },
   columns: [

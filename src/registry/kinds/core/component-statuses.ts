@@ -13,6 +13,7 @@ const COMPONENTS: readonly ComponentStatus[] = ['controller-manager', 'scheduler
 }));
 
 export const componentStatuses: Strategy<ComponentStatus> = defineKind(ComponentStatus, {
+  deprecation: 'v1 ComponentStatus is deprecated in v1.19+',
   compute: () => COMPONENTS,
   columns: [
     nameColumn,

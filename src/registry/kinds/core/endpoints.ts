@@ -1,4 +1,5 @@
 import type { Field } from '../../../kube/field.ts';
+import { parseIp } from '../../../kube/ip.ts';
 import { own, withDefaults } from '../../../kube/json.ts';
 import { dnsLabelProblems, dnsSubdomainProblems, portNumberProblems } from '../../../kube/names.ts';
 import { type EndpointAddress, type EndpointSubset, Endpoints } from '../../../kube/types.ts';
@@ -15,6 +16,7 @@ function checkAddress({ ip, hostname, nodeName }: EndpointAddress, at: Field): v
   checkEndpointIp(ip, at.child('ip'));
   if (hostname) at.child('hostname').invalidIf(hostname, dnsLabelProblems(hostname));
   if (nodeName !== undefined) at.child('nodeName').invalidIf(nodeName, dnsSubdomainProblems(nodeName));
+  if (parseIp(ip) === undefined) at.child('ip').invalid(ip, 'must be a valid IP address');
 }
 
 function checkSubset(subset: EndpointSubset, at: Field): void {
@@ -39,6 +41,7 @@ function targetsOf({ addresses = [], ports }: EndpointSubset): string[] {
 
 export const endpoints: Strategy<Endpoints> = defineKind(Endpoints, {
   createOnUpdate: true,
+  deprecation: 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice',
   setDefaults: (object) =>
     editEach(object, 'subsets', (subset) => editEach(subset, 'ports', (port) => withDefaults(port, TCP))),
   validate({ subsets }, at) {

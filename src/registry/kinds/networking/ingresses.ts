@@ -69,14 +69,8 @@ function checkRule({ host, http }: IngressRule, at: Field): void {
 }
 
 function checkSpec(spec: IngressSpec, at: Field): void {
-  const { defaultBackend, rules, tls, ingressClassName } = spec;
-  if (!rules && !defaultBackend) {
-    const TLS = tls?.map(({ hosts = null, secretName = '' }) => ({ Hosts: hosts, SecretName: secretName })) ?? null;
-    at.invalid(
-      { IngressClassName: ingressClassName ?? null, DefaultBackend: null, TLS, Rules: null },
-      'either `defaultBackend` or `rules` must be specified',
-    );
-  }
+  const { defaultBackend, rules, ingressClassName } = spec;
+  if (!rules && !defaultBackend) at.invalid(null, 'either `defaultBackend` or `rules` must be specified');
   if (defaultBackend) checkBackend(defaultBackend, at.child('defaultBackend'));
   checkEach(spec, 'rules', at, checkRule);
   checkEach(spec, 'tls', at, (entry, here) => {

@@ -3,7 +3,7 @@ import { equal } from '../../../kube/json.ts';
 import { qualified } from '../../../kube/kind.ts';
 import { dnsSubdomainProblems, pathSegmentProblems } from '../../../kube/names.ts';
 import { IPAddress, type ParentReference } from '../../../kube/types.ts';
-import { NONE, nameColumn } from '../../columns.ts';
+import { ageColumn, NONE, nameColumn } from '../../columns.ts';
 import { defineKind, type Strategy } from '../../strategy.ts';
 import { strictIpProblems } from '../../validation/addresses.ts';
 import { asInternal, checkRequiredName } from '../pods/checks.ts';
@@ -32,5 +32,5 @@ export const ipAddresses: Strategy<IPAddress> = defineKind(IPAddress, {
     if (!equal(parentRef, old.spec.parentRef))
       at.invalid(asInternal(parentRef, { group: '', resource: '', namespace: '', name: '' }), 'field is immutable');
   },
-  columns: [nameColumn, { name: 'ParentRef', cell: parentCell }],
+  columns: [nameColumn, { name: 'ParentRef', cell: parentCell }, { ...ageColumn, headless: true }],
 });

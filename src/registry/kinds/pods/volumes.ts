@@ -1,36 +1,17 @@
 import type { Field } from '../../../kube/field.ts';
 import { dnsLabelProblems, dnsSubdomainProblems } from '../../../kube/names.ts';
 import type { EphemeralVolumeSource, PodSpec, Volume } from '../../../kube/types.ts';
-import { checkAnnotations, checkLabels } from '../../validation/meta.ts';
-import { checkAbsent, checkDescendingPath, checkEach, checkPresent, checkRequiredName } from './checks.ts';
+import { checkTemplateMetadata } from '../../validation/meta.ts';
+import { checkDescendingPath, checkEach, checkPresent, checkRequiredName } from './checks.ts';
 import { checkClaimSpec } from './claims.ts';
 import type { Volumes } from './mounts.ts';
 import { FILE_CHECKS } from './volume-files.ts';
 import { checkCsiDriverName, type SourceChecks, STORAGE_CHECKS } from './volume-sources.ts';
 
-const FIXED_METADATA = [
-  'name',
-  'generateName',
-  'namespace',
-  'selfLink',
-  'uid',
-  'resourceVersion',
-  'generation',
-  'creationTimestamp',
-  'deletionTimestamp',
-  'deletionGracePeriodSeconds',
-  'ownerReferences',
-  'finalizers',
-  'managedFields',
-] as const;
-
 function checkEphemeral({ volumeClaimTemplate: template }: EphemeralVolumeSource, at: Field): void {
   const here = at.child('volumeClaimTemplate');
   if (!template) return here.required();
-  const metadataAt = here.child('metadata');
-  checkAnnotations(template.metadata.annotations, metadataAt.child('annotations'));
-  checkLabels(template.metadata.labels, metadataAt.child('labels'));
-  checkAbsent(template.metadata, FIXED_METADATA, metadataAt, 'cannot be set');
+  checkTemplateMetadata(template.metadata, here.child('metadata'));
   checkClaimSpec(template.spec, here.child('spec'));
 }
 

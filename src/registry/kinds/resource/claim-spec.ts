@@ -1,16 +1,18 @@
 // The spec of a ResourceClaim, which a ResourceClaimTemplate also holds.
 import type { Field } from '../../../kube/field.ts';
 import { omit, own, withDefaults } from '../../../kube/json.ts';
-import { dnsSubdomainProblems } from '../../../kube/names.ts';
+import { dnsSubdomainProblems, labelValueProblems, qualifiedNameProblems } from '../../../kube/names.ts';
 import {
   type DeviceConstraint,
   type DeviceRequest,
+  type DeviceToleration,
   type ExactDeviceRequest,
   Namespace,
   type ResourceClaimSpec,
 } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
-import { checkRequiredName } from '../pods/checks.ts';
+import { checkOneOf } from '../../validation/meta.ts';
+import { checkEach, checkRequiredName } from '../pods/checks.ts';
 import { edit, editEach } from '../pods/edit.ts';
 import {
   checkAttributeName,
@@ -38,19 +40,19 @@ function editChoices(
 export function defaultDeviceRequests(spec: ResourceClaimSpec): ResourceClaimSpec {
   return editChoices(spec, (choice) => {
     const { allocationMode = 'ExactCount' } = choice;
-    return withDefaults<ExactDeviceRequest>(choice, {
+    const tolerating = editEach<ExactDeviceRequest, 'tolerations'>(choice, 'tolerations', (each) =>
+      withDefaults(each, { operator: 'Equal' }),
+    );
+    return withDefaults(tolerating, {
       allocationMode,
       count: allocationMode === 'ExactCount' ? 1 : undefined,
     }) as typeof choice;
   });
 }
 
-/** Device taints and consumable capacity are off by default. */
+/** Consumable capacity is off by default. The real server keeps the other fields of its alpha features. */
 export function withoutAlphaFields(spec: ResourceClaimSpec): ResourceClaimSpec {
-  const result = editChoices(spec, (choice) => omit(choice, 'tolerations', 'capacity') as typeof choice);
-  return edit(result, 'devices', (devices) =>
-    editEach(devices, 'constraints', (constraint) => omit(constraint, 'distinctAttribute')),
-  );
+  return editChoices(spec, (choice) => omit(choice, 'capacity') as typeof choice);
 }
 
 /** `request`, or `request/alternative`. */
@@ -86,6 +88,14 @@ export function checkRequestReferences(
   checkDistinct(references, at.child('requests'));
 }
 
+function checkToleration({ key, operator, value = '', effect }: DeviceToleration, at: Field): void {
+  if (key) at.child('key').invalidIf(key, qualifiedNameProblems(key));
+  if (operator === 'Equal') at.child('value').invalidIf(value, labelValueProblems(value));
+  else if (operator !== 'Exists') at.child('operator').notSupported(operator, ['Equal', 'Exists']);
+  else if (value !== '') at.child('value').invalid(value, 'must be empty for operator `Exists`');
+  checkOneOf(effect, ['NoExecute', 'NoSchedule'], at.child('effect'));
+}
+
 function checkChoice(choice: ExactDeviceRequest, checkSelectors: SelectorCheck, at: Field): void {
   const { deviceClassName, selectors, allocationMode, count = 0 } = choice;
   checkRequiredName(deviceClassName, dnsSubdomainProblems, at.child('deviceClassName'));
@@ -95,6 +105,7 @@ function checkChoice(choice: ExactDeviceRequest, checkSelectors: SelectorCheck, 
   } else if (allocationMode !== 'ExactCount')
     at.child('allocationMode').notSupported(allocationMode, ['All', 'ExactCount']);
   else if (count <= 0) at.child('count').invalid(count, 'must be greater than zero');
+  checkEach(choice, 'tolerations', at, checkToleration);
 }
 
 function checkRequest(

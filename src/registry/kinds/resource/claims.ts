@@ -4,7 +4,7 @@ import { ResourceClaim, ResourceClaimTemplate } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind, type Strategy } from '../../strategy.ts';
 import { internalForm } from '../../validation/internal-form.ts';
-import { checkAnnotations, checkLabels } from '../../validation/meta.ts';
+import { checkTemplateMetadata } from '../../validation/meta.ts';
 import { edit } from '../pods/edit.ts';
 import { checkDeviceClaim, defaultDeviceRequests, withoutAlphaFields } from './claim-spec.ts';
 import { checkStatus, prepareStatus } from './claim-status.ts';
@@ -44,8 +44,7 @@ export const resourceClaimTemplates: Strategy<ResourceClaimTemplate> = defineKin
   prepareForUpdate: prepareTemplate,
   validate({ spec }, root, context) {
     const at = root.child('spec');
-    checkLabels(spec.metadata?.labels, at.child('metadata').child('labels'));
-    checkAnnotations(spec.metadata?.annotations, at.child('metadata').child('annotations'));
+    checkTemplateMetadata(spec.metadata, at.child('metadata'));
     return checkDeviceClaim(spec.spec, at.child('spec'), context);
   },
   validateUpdate({ spec }, old, at, context) {

@@ -112,6 +112,7 @@ export const resourceSlices: Strategy<ResourceSlice> = defineKind(ResourceSlice,
   prepareForUpdate: withoutAlphaFields,
   validate: (slice, at, context) => checkSlice(slice, undefined, at, context),
   validateUpdate: (slice, old, at, context) => checkSlice(slice, old.spec, at, context),
+  unknownField: (field) => `field label not supported for resource.k8s.io/v1, Kind=ResourceSlice: ${field}`,
   fields: { 'spec.nodeName': ({ spec }) => spec.nodeName ?? '', 'spec.driver': ({ spec }) => spec.driver },
   columns: [
     nameColumn,

@@ -12,7 +12,7 @@ import { DEPRECATED_NODE_LABELS } from '../pods/warnings.ts';
 
 function checkScheduling(scheduling: Scheduling, at: Field): void {
   checkLabels(scheduling.nodeSelector, at.child('nodeSelector'));
-  checkEach(scheduling, 'tolerations', at, checkToleration);
+  checkEach(scheduling, 'tolerations', at.child('tolerations'), checkToleration);
   const seen = new Set<string>();
   checkEach(scheduling, 'tolerations', at, (toleration, here) => {
     const { key, operator, value, effect } = toleration;

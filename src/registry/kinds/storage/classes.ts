@@ -49,11 +49,15 @@ function validateClass(storageClass: StorageClass, at: Field): void {
   checkParameters(storageClass.parameters, at.child('parameters'));
   checkOneOf(storageClass.reclaimPolicy || undefined, ['Delete', 'Retain'], at.child('reclaimPolicy'));
   checkOneOf(storageClass.volumeBindingMode, ['Immediate', 'WaitForFirstConsumer'], at.child('volumeBindingMode'));
-  const terms = new Set<string>();
-  checkEach(storageClass, 'allowedTopologies', at, (term, here) => {
+  // The real server also compares each term with the empty places of those that it has not yet read.
+  const terms = storageClass.allowedTopologies ?? [];
+  const meanings = terms.map(() => meaningOf({}));
+  terms.forEach((term, i) => {
+    const here = at.child('allowedTopologies').index(i);
+    const meaning = meaningOf(term);
     checkTopologyTerm(term, here);
-    if (terms.has(meaningOf(term))) here.child('matchLabelExpressions').duplicate('');
-    terms.add(meaningOf(term));
+    for (const other of meanings) if (other === meaning) here.child('matchLabelExpressions').duplicate('');
+    meanings[i] = meaning;
   });
 }
 

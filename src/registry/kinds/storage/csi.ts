@@ -119,7 +119,7 @@ export const csiNodes: Strategy<CSINode> = defineKind(CSINode, {
       const { name, nodeID, topologyKeys, allocatable } = driver;
       if (equal(driver, old.spec.drivers?.find((each) => each.name === name) ?? driver)) continue;
       const Allocatable = allocatable ? { Count: allocatable.count ?? null } : null;
-      at.child('CSINodeDriver').invalid(
+      at.child('spec.drivers').invalid(
         { Name: name, NodeID: nodeID, TopologyKeys: topologyKeys, Allocatable },
         'field is immutable',
       );
