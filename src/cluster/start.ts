@@ -12,6 +12,7 @@ import { Waivers } from '../kube/waivers.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
+import { expireEvents } from '../registry/event-expiry.ts';
 import { ApiServer } from '../server/server.ts';
 import { createApi } from './api.ts';
 import { Components, startControllers } from './components.ts';
@@ -70,6 +71,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   await storage.rememberPort(endpoint.port);
   await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa: authority.cert });
   await serveCustomResources(api.services);
+  expireEvents(api.services);
 
   const connectAs = (user: User): InProcessConnection => {
     const connection = new InProcessConnection(api, user);

@@ -25,9 +25,12 @@ export interface Controller {
 export interface ReconcileContext extends ControllerContext {
   readonly events: EventRecorder;
   /** Asks for a look at one of the objects that the controller is for. */
-  enqueue(ref: ObjectRef, delay?: number): void;
+  readonly enqueue: (ref: ObjectRef, delay?: number) => void;
   /** Listens to another kind, for as long as the controller runs. The listener only enqueues or takes note. */
-  watch<T extends KubeObject>(kind: Kind<T>, listener: (object: T | undefined, previous: T | undefined) => void): void;
+  readonly watch: <T extends KubeObject>(
+    kind: Kind<T>,
+    listener: (object: T | undefined, previous: T | undefined) => void,
+  ) => void;
 }
 
 type Reconciled = Promise<Outcome | void> | Outcome | void;
@@ -40,6 +43,8 @@ export interface ControllerDefinition<T extends KubeObject, State> extends Pick<
   readonly owns?: readonly Kind<KubeObject>[];
   /** Further caches that must be filled before the first look. Those that `setUp` touches are waited for too. */
   readonly reads?: readonly Kind<KubeObject>[];
+  /** How many objects may be in hand at once. */
+  readonly workers?: number;
   /** Whether a change to an object merits a look at it. Without this, every change does. */
   cares?(object: T, previous: T | undefined): boolean;
   /** Adds watches, and makes whatever state the controller keeps for one cluster. */
@@ -57,6 +62,16 @@ export function defineController<T extends KubeObject, State = void>(
   return { name, addOn, start: (context) => run(definition, context) };
 }
 
+/** One controller that works on several kinds. It goes by the name of its first part. */
+export function together(...parts: readonly [Controller, ...Controller[]]): Controller {
+  return {
+    ...parts[0],
+    async start(context) {
+      await Promise.all(parts.map((part) => part.start(context)));
+    },
+  };
+}
+
 async function run<T extends KubeObject, State>(
   definition: ControllerDefinition<T, State>,
   base: ControllerContext,
@@ -68,6 +83,7 @@ async function run<T extends KubeObject, State>(
     name,
     clock,
     logger,
+    workers: definition.workers,
     process: (key) => {
       const object = objects.getByKey(key);
       return object ? definition.reconcile(object, context, state) : definition.gone?.(refOf(key), context, state);

@@ -2,7 +2,9 @@ import { authControllers } from './auth/index.ts';
 import type { Controller } from './controller.ts';
 import { garbageControllers } from './garbage/index.ts';
 import { networkControllers } from './network/index.ts';
+import { nodeControllers } from './nodes/index.ts';
 import { resourceQuotaController } from './resource-quota.ts';
+import { storageControllers } from './storage/index.ts';
 import { workloadControllers } from './workloads/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -10,5 +12,7 @@ export const CONTROLLERS: readonly Controller[] = [
   ...workloadControllers,
   ...garbageControllers,
   ...networkControllers,
+  ...storageControllers,
+  ...nodeControllers,
   resourceQuotaController,
 ];

@@ -5,6 +5,7 @@ import { isHugePages, isTerminal, podLimits, podRequests, qosClass, type Resourc
 import { quantityFromValue, quantityOf } from './quantity.ts';
 import { matches, selectorOf } from './selectors.ts';
 import { seconds } from './time.ts';
+import { storageClassOf } from './storage.ts';
 import type {
   KubeObject,
   PersistentVolumeClaim,
@@ -35,9 +36,6 @@ const COUNTED = [
 
 export const isExtendedResource = (name: string): boolean =>
   name.includes('/') && !name.includes('kubernetes.io/') && !name.startsWith('requests.');
-
-export const storageClassOf = ({ metadata, spec }: PersistentVolumeClaim): string | undefined =>
-  metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName;
 
 export const resourceName = ({ group, plural }: GroupResource): string => qualified(plural, group);
 

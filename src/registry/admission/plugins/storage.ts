@@ -1,6 +1,6 @@
 import type { Kind } from '../../../kube/kind.ts';
 import { quantityOf } from '../../../kube/quantity.ts';
-import { storageClassOf } from '../../../kube/quota.ts';
+import { storageClassOf } from '../../../kube/storage.ts';
 import {
   type KubeObject,
   PersistentVolume,

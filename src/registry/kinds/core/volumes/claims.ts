@@ -1,7 +1,8 @@
 import type { Field } from '../../../../kube/field.ts';
 import { equal, omit, own, quote, withDefaults, withField, withValueAt } from '../../../../kube/json.ts';
 import { qualifiedNameProblems } from '../../../../kube/names.ts';
-import { compareQuantities, milliValue, quantityOf } from '../../../../kube/quantity.ts';
+import { milliValue } from '../../../../kube/quantity.ts';
+import { CLASS_ANNOTATION, compareSizes } from '../../../../kube/storage.ts';
 import { PersistentVolumeClaim, type PersistentVolumeClaimSpec as Spec } from '../../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../../columns.ts';
 import { defineKind, type Strategy } from '../../../strategy.ts';
@@ -11,7 +12,6 @@ import { defaultClaimSpec, defaultResourceList } from '../../pods/defaults.ts';
 import { edit } from '../../pods/edit.ts';
 import {
   accessModesCell,
-  CLASS_ANNOTATION,
   checkNotNegative,
   classAnnotationWarnings,
   classColumns,
@@ -69,9 +69,6 @@ function permittedSpec({ metadata, spec, status }: PersistentVolumeClaim, old: P
     ? withValueAt(permitted, ['resources', 'requests', 'storage'], spec.resources.requests.storage)
     : permitted;
 }
-
-const compareSizes = (a: string | undefined, b: string | undefined): number =>
-  compareQuantities(quantityOf(a), quantityOf(b));
 
 function validateUpdate(claim: PersistentVolumeClaim, old: PersistentVolumeClaim, root: Field): void {
   const { spec } = claim;

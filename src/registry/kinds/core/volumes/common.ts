@@ -2,12 +2,12 @@
 import type { Field } from '../../../../kube/field.ts';
 import { own } from '../../../../kube/json.ts';
 import { quantityValue } from '../../../../kube/quantity.ts';
+import { CLASS_ANNOTATION } from '../../../../kube/storage.ts';
 import type { PersistentVolume, PersistentVolumeClaim } from '../../../../kube/types.ts';
 import type { Column } from '../../../strategy.ts';
 
 type Storage = PersistentVolume | PersistentVolumeClaim;
 
-export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 const UNSET = '<unset>';
 const ABBREVIATIONS = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
 
