@@ -2,6 +2,7 @@
 import { type Command, Option } from 'commander';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { collect, collectList, collectPairs, count, portNumber, positiveNumber, wholeNumber } from './flags.ts';
+import { withFleetFlags } from './fleet-flags.ts';
 import { consoleLogger } from './logger.ts';
 
 export interface ClusterFlags extends Omit<ClusterOptions, 'tlsSans' | 'routes' | 'logger' | 'logRequests'> {
@@ -13,9 +14,10 @@ export interface ClusterFlags extends Omit<ClusterOptions, 'tlsSans' | 'routes' 
 }
 
 export function withClusterFlags(command: Command): Command {
-  return command
+  command
     .option('--name <name>', 'what `ls`, `down` and the kubeconfig call the cluster (default: a new name)')
-    .option('--kubeconfig <file>', 'where to write the kubeconfig, once the cluster is usable')
+    .option('--kubeconfig <file>', 'where to write the kubeconfig, once the cluster is usable');
+  return withFleetFlags(command)
     .optionsGroup('What runs:')
     .option('--controllers <list>', "which controllers, in kube-controller-manager's syntax (default: *)")
     .option('--no-scheduler', 'leave out the scheduler')

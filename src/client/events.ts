@@ -41,13 +41,21 @@ export class EventRecorder {
   readonly #clock: Clock;
   readonly #logger: Logger;
   readonly #source: EventSource;
-  readonly #histories = new BoundedMap<string, History>(REMEMBERED_OBJECTS);
+  #histories = new BoundedMap<string, History>(REMEMBERED_OBJECTS);
 
   constructor({ client, clock, logger }: { client: Client; clock: Clock; logger: Logger }, source: EventSource) {
     this.#client = client;
     this.#clock = clock;
     this.#logger = logger;
     this.#source = source;
+  }
+
+  /** A recorder for one host, which shares this one's memory, so that thousands of nodes need no more than one. */
+  onHost(host: string): EventRecorder {
+    const parts = { client: this.#client, clock: this.#clock, logger: this.#logger };
+    const recorder = new EventRecorder(parts, { ...this.#source, host });
+    recorder.#histories = this.#histories;
+    return recorder;
   }
 
   /** `fieldPath` names a part of the object, such as `spec.containers{web}`. */

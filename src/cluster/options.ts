@@ -1,7 +1,9 @@
 import type { Logger } from '../kube/logger.ts';
+import type { SimulatedOptions } from '../node/providers/simulated/provider.ts';
+import type { FleetConfig } from './config.ts';
 
 /** Every option has a flag of `kubetwin up` with the same meaning. */
-export interface ClusterOptions {
+export interface ClusterOptions extends FleetConfig {
   /** Names the kubeconfig's cluster, user and context. */
   readonly name?: string;
   /** On the `virtual` clock, time moves only through `advance`. */
@@ -55,6 +57,8 @@ export interface ClusterOptions {
   readonly etcdCertfile?: string;
   readonly etcdKeyfile?: string;
   readonly etcdCafile?: string;
+  /** @internal */
+  readonly behaviourOf?: SimulatedOptions['behaviourOf'];
 
   readonly logger?: Logger;
   /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */

@@ -9,6 +9,7 @@ import { Random } from '../clock/random.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
 import { Waivers } from '../kube/waivers.ts';
+import type { Fleet } from '../node/fleet.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
@@ -18,7 +19,10 @@ import { createApi } from './api.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, openEndpoint } from './endpoint.ts';
+import { fillFleet } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
+import { serveMetricsApi } from './metrics-api.ts';
+import { createNodes, planNodes } from './nodes.ts';
 import type { ClusterOptions } from './options.ts';
 import { startClusterScheduler } from './scheduler.ts';
 import { openStorage } from './storage.ts';
@@ -37,6 +41,8 @@ export interface RunningCluster {
   readonly components: Components;
   /** The administrator, in process. It shares the store's objects. */
   readonly client: Client;
+  /** Undefined under `apiOnly`, and under `bare` unless nodes were asked for. */
+  readonly fleet: Fleet | undefined;
   readonly waivers: Waivers;
   /** Ending it stops the cluster. */
   readonly lifetime: Lifetime;
@@ -58,6 +64,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const clock = createClock(options);
   lifetime.defer(() => clock.stop());
   const waivers = new Waivers(options);
+  const plan = await planNodes(options);
   const storage = await openStorage(options, { clock, logger, lifetime });
   const { store, credentials } = storage;
   const random = new Random(storage.seed);
@@ -81,10 +88,16 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const connect = (component: string): InProcessConnection =>
     connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] });
   const components = new Components({ clock, random, logger, lifetime, connect });
+  const fleet = createNodes(components, plan, options, { waivers, lifetime });
+  ownNodes.directory = fleet?.kubelet;
+  if (fleet && !options.bare) serveMetricsApi(api.services, components.informers, fleet.kubelet);
+  // Before the controllers, which must find the nodes of a restarted cluster alive.
+  if (fleet) await fillFleet(fleet, plan);
   if (!options.apiOnly) {
     await startControllers(components, options, {
       rootCa: authority.cert,
       signer: authority,
+      isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
       legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
     });
     await startClusterScheduler(components, options);
@@ -98,5 +111,18 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
     token: credentials.adminToken,
   });
   const client = new Client(connectAs(ADMIN));
-  return { api, server, endpoint, credentials, kubeconfig, clock, logger, components, client, waivers, lifetime };
+  return {
+    api,
+    server,
+    endpoint,
+    credentials,
+    kubeconfig,
+    clock,
+    logger,
+    components,
+    client,
+    fleet,
+    waivers,
+    lifetime,
+  };
 }

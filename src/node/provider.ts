@@ -110,7 +110,7 @@ export interface NodeHealth {
 export interface ProviderBase {
   /** Shown as the node's `containerRuntimeVersion`, such as `docker://20.10.24`. */
   readonly runtime?: string;
-  /** Called once, before any pod, with those that are bound to its nodes: the time to clear away all others. */
+  /** Called once, before any pod, with all that the cluster has: the time to clear away any others. */
   recover?(pods: readonly Pod[]): Awaitable<void>;
   /** Asked every ten seconds. A failure makes the node NotReady. Its lease is renewed all the same. */
   ping?(): Awaitable<NodeHealth | void>;

@@ -125,7 +125,7 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   /** `setDefaults` for the body of an action, by subresource. */
   readonly actionDefaults?: Readonly<Record<string, (body: never) => KubeObject>>;
   /** For kinds that are read and never stored. The namespace is empty for all of them. */
-  compute?(namespace: string, services: Services): readonly T[];
+  compute?(namespace: string, services: Services): Awaitable<readonly T[]>;
   readonly conversion?: Conversion<T>;
   /** The object in each version that has other field paths, so that the managers who wrote in those are heard. */
   readonly otherForms?: Readonly<Record<string, { of(object: T): object }['of']>>;

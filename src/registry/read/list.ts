@@ -30,7 +30,7 @@ export async function get({ resource, call, services }: RegistryRequest): Promis
   const { strategy, kind } = resource;
   if (call.parameters.resourceVersion) requireReached(revisionOf(call), services.store.revision);
   const stored = strategy.compute
-    ? strategy.compute(call.namespace, services).find(({ metadata }) => metadata.name === call.name)
+    ? (await strategy.compute(call.namespace, services)).find(({ metadata }) => metadata.name === call.name)
     : resource.collection.get(keyOf(call))?.value;
   if (stored === undefined) throw notFound(kind, call.name);
   return resource.fromStored(stored);
@@ -86,7 +86,7 @@ export async function list(request: RegistryRequest): Promise<ObjectList> {
   const passing = (objects: readonly KubeObject[]): readonly KubeObject[] =>
     filter.test ? objects.filter(filter.test) : objects;
   const computed = resource.strategy.compute?.(call.namespace, services);
-  if (computed) return { ...head, metadata: {}, items: passing(computed) };
+  if (computed) return { ...head, metadata: {}, items: passing(await computed) };
 
   const { view, start } = viewFor(request);
   // The real server answers `resourceVersion=0` from its cache, in one page.

@@ -1,0 +1,94 @@
+// From the fleet's options and config file to running nodes.
+import type { ComponentContext } from '../client/component.ts';
+import { UsageError } from '../kube/errors.ts';
+import { labelValueProblems } from '../kube/names.ts';
+import { canonicalQuantity } from '../kube/quantity.ts';
+import { Fleet, type FleetOptions } from '../node/fleet.ts';
+import { DEFAULT_GROUP_NAME, type NodeGroup } from '../node/groups.ts';
+import type { Provider } from '../node/provider.ts';
+import { type SimulatedOptions, SimulatedProvider } from '../node/providers/simulated/provider.ts';
+import type { Configuration } from './config-schema.ts';
+import type { FleetConfig } from './config.ts';
+import type { Lifetime } from './lifetime.ts';
+
+/** The config file's keys, with the groups that the options add. */
+export interface FleetPlan extends Omit<Configuration, 'nodeGroups'> {
+  readonly groups: readonly NodeGroup[];
+}
+
+const DEFAULT_NODES = 3;
+const MOST_NODES = 100_000;
+
+function amountOf(option: string, value: string | number): string {
+  const amount = canonicalQuantity(String(value));
+  if (amount === undefined || amount.startsWith('-')) {
+    throw new UsageError(`${option}: "${value}" is not a quantity such as 16, 500m or 64Gi`);
+  }
+  return amount;
+}
+
+function zonesOf(zones: FleetConfig['zones']): readonly string[] | undefined {
+  if (typeof zones === 'number') {
+    if (!Number.isInteger(zones) || zones < 1 || zones > 26)
+      throw new UsageError(`zones: ${zones} is not from 1 to 26`);
+    return Array.from({ length: zones }, (_, at) => `zone-${String.fromCharCode(97 + at)}`);
+  }
+  const wrong = zones?.find((zone) => zone === '' || labelValueProblems(zone).length > 0);
+  if (wrong !== undefined) throw new UsageError(`zones: "${wrong}" cannot be the value of a label`);
+  return zones;
+}
+
+async function configurationOf({ config, nodeGroups, podRules }: FleetConfig): Promise<Configuration> {
+  if ((config ?? nodeGroups ?? podRules) === undefined) return {};
+  const { parseConfiguration, readConfiguration } = await import('./config-schema.ts');
+  const file = config === undefined ? {} : await readConfiguration(config);
+  return { ...file, ...parseConfiguration({ nodeGroups, podRules }, 'options') };
+}
+
+/** The `node…` options and `zones` are also the defaults of configured groups. */
+export async function planFleet(options: FleetConfig, defaultNodes = DEFAULT_NODES): Promise<FleetPlan> {
+  const { nodeGroups, ...rest } = await configurationOf(options);
+  const { nodes = nodeGroups ? 0 : defaultNodes, nodeCpu, nodeMemory, nodePods, provider } = options;
+  if (!Number.isInteger(nodes) || nodes < 0 || nodes > MOST_NODES) {
+    throw new UsageError(`nodes: ${nodes} is not a whole number from 0 to ${MOST_NODES}`);
+  }
+  const zones = zonesOf(options.zones);
+  const resources = {
+    ...(nodeCpu !== undefined && { cpu: amountOf('nodeCpu', nodeCpu) }),
+    ...(nodeMemory !== undefined && { memory: amountOf('nodeMemory', nodeMemory) }),
+    ...(nodePods !== undefined && { pods: amountOf('nodePods', nodePods) }),
+  };
+  const configured: readonly NodeGroup[] = nodeGroups ?? [];
+  const hasOwnDefault = configured.some(({ name }) => name === DEFAULT_GROUP_NAME);
+  if (hasOwnDefault && nodes > 0) throw new UsageError(`nodes: the config already has a group "${DEFAULT_GROUP_NAME}"`);
+  const needsDefault = !hasOwnDefault && (nodes > 0 || (nodeGroups === undefined && defaultNodes > 0));
+  const all = needsDefault ? [{ name: DEFAULT_GROUP_NAME, count: nodes }, ...configured] : configured;
+  return {
+    ...rest,
+    groups: all.map((group) => ({ zones, provider, ...group, resources: { ...resources, ...group.resources } })),
+  };
+}
+
+export type FleetWiring = Omit<FleetOptions, 'providerFor'> & Pick<SimulatedOptions, 'behaviourOf'>;
+
+/** A fleet with no group yet. Groups share one provider of each kind. */
+export function createFleet(
+  context: ComponentContext,
+  plan: FleetPlan,
+  wiring: FleetWiring,
+  lifetime: Lifetime,
+): Fleet {
+  const simulated = new SimulatedProvider(context, { ...wiring, rules: plan.podRules });
+  const providerFor = ({ name, provider = 'simulated' }: NodeGroup): Provider => {
+    if (provider === 'simulated') return simulated;
+    throw new UsageError(`node group ${name}: there is no provider "${provider}"`);
+  };
+  // The kubelet stops first, or it would report the containers that a closing provider ends.
+  lifetime.defer(() => fleet.kubelet.closeProviders());
+  const fleet = new Fleet({ ...context, signal: lifetime.signal() }, { ...wiring, providerFor });
+  return fleet;
+}
+
+export async function fillFleet(fleet: Fleet, { groups }: FleetPlan): Promise<void> {
+  for (const group of groups) await fleet.setGroup(group);
+}

@@ -1,0 +1,25 @@
+// The nodes that run inside a cluster's own process.
+import { seconds } from '../kube/time.ts';
+import type { Waivers } from '../kube/waivers.ts';
+import type { Fleet } from '../node/fleet.ts';
+import type { Components } from './components.ts';
+import { createFleet, type FleetPlan, planFleet } from './fleet.ts';
+import type { Lifetime } from './lifetime.ts';
+import type { ClusterOptions } from './options.ts';
+
+export function planNodes(options: ClusterOptions): Promise<FleetPlan> {
+  return planFleet(options, options.bare ? 0 : undefined);
+}
+
+/** Undefined where there are to be no nodes of ours at all. */
+export function createNodes(
+  components: Components,
+  plan: FleetPlan,
+  { apiOnly, bare, speed = 1, behaviourOf }: ClusterOptions,
+  { waivers, lifetime }: { waivers: Waivers; lifetime: Lifetime },
+): Fleet | undefined {
+  if (apiOnly || (bare && plan.groups.length === 0)) return undefined;
+  // These nodes are known to be alive, so a fast clock need not spend its time on their leases.
+  const leaseInterval = seconds(Math.max(10, speed));
+  return createFleet(components.contextFor('kubelet'), plan, { waivers, behaviourOf, leaseInterval }, lifetime);
+}

@@ -1,0 +1,29 @@
+import type { EventRecorder } from '../../client/events.ts';
+import { own } from '../../kube/json.ts';
+import type { Node } from '../../kube/types.ts';
+import type { Provider } from '../provider.ts';
+import { Allocations } from './admission.ts';
+
+/** On a Node, with any value but `false`: the node acts as if its power were cut, until this is taken off. */
+export const FAIL_ANNOTATION = 'kubetwin.dev/fail';
+
+export const isDown = ({ metadata }: Node): boolean =>
+  (own(metadata.annotations, FAIL_ANNOTATION) ?? 'false') !== 'false';
+
+/** One node, as the place where pods run. */
+export class Host {
+  node: Node;
+  readonly provider: Provider;
+  readonly events: EventRecorder;
+  readonly allocations = new Allocations();
+
+  constructor(node: Node, provider: Provider, events: EventRecorder) {
+    this.node = node;
+    this.provider = provider;
+    this.events = events;
+  }
+
+  get address(): string | undefined {
+    return this.node.status.addresses?.find(({ type }) => type === 'InternalIP')?.address;
+  }
+}

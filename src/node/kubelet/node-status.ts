@@ -1,0 +1,52 @@
+import { findCondition } from '../../kube/conditions.ts';
+import type { Draft } from '../../kube/kind.ts';
+import { timestamp } from '../../kube/time.ts';
+import type { NodeCondition, NodeStatus } from '../../kube/types.ts';
+import type { NodeHealth } from '../provider.ts';
+
+type Finding = Pick<NodeCondition, 'type' | 'status' | 'reason' | 'message'>;
+
+const NO_PRESSURE: readonly Finding[] = [
+  ['MemoryPressure', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'] as const,
+  ['DiskPressure', 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'] as const,
+  ['PIDPressure', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'] as const,
+].map(([type, reason, message]) => ({ type, status: 'False', reason, message }));
+
+export interface NodeReport {
+  /** What it leaves out stays as the Node has it. */
+  readonly declared: Draft<NodeStatus>;
+  readonly health: NodeHealth;
+  readonly runtime: string;
+  readonly now: number;
+  /** Whether to move the heartbeat times even if nothing else has changed. */
+  readonly heartbeat: boolean;
+}
+
+function conditionsOf(old: readonly NodeCondition[] = [], { health, now, heartbeat }: NodeReport): NodeCondition[] {
+  const { ready, reason = ready ? 'KubeletReady' : 'KubeletNotReady' } = health;
+  const { message = ready ? 'kubelet is posting ready status' : 'the provider does not answer' } = health;
+  const findings = [...NO_PRESSURE, { type: 'Ready', status: ready ? 'True' : 'False', reason, message }];
+  const time = timestamp(now);
+  const own = findings.map(({ type, status, ...explanation }): NodeCondition => {
+    const earlier = findCondition(old, type);
+    const stands = earlier?.status === status;
+    if (stands && earlier.message === explanation.message && !heartbeat) return earlier;
+    const lastTransitionTime = stands ? earlier.lastTransitionTime : time;
+    return { type, status, lastHeartbeatTime: time, lastTransitionTime, ...explanation };
+  });
+  return [...old.filter(({ type }) => findCondition(own, type) === undefined), ...own];
+}
+
+/** Other writers' conditions and extended resources are kept, and the latter become allocatable. */
+export function nodeStatus(old: NodeStatus | undefined, report: NodeReport): Draft<NodeStatus> {
+  const { declared, runtime } = report;
+  const capacity = { ...old?.capacity, ...declared.capacity };
+  return {
+    ...old,
+    ...declared,
+    capacity,
+    allocatable: { ...capacity, ...(declared.allocatable ?? old?.allocatable) },
+    conditions: conditionsOf(old?.conditions, report),
+    nodeInfo: { ...old?.nodeInfo, containerRuntimeVersion: runtime, ...declared.nodeInfo },
+  };
+}

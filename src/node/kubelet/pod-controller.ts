@@ -1,0 +1,258 @@
+// Admits, reports on and finally deletes the pods of any number of nodes, from one informer and one queue.
+import { type ComponentContext, onStop } from '../../client/component.ts';
+import { EventRecorder } from '../../client/events.ts';
+import type { Informer } from '../../client/informer.ts';
+import { type Outcome, revisitIn, settled, WorkQueue } from '../../client/work-queue.ts';
+import { ignoreNotFound, isConflict } from '../../kube/errors.ts';
+import { equal } from '../../kube/json.ts';
+import { controllerOf } from '../../kube/owners.ts';
+import { isTerminal } from '../../kube/pods.ts';
+import { seconds, timestamp } from '../../kube/time.ts';
+import {
+  ConfigMap,
+  type KubeObject,
+  Node,
+  PersistentVolumeClaim,
+  Pod,
+  type PodStatus,
+  Secret,
+  Service,
+} from '../../kube/types.ts';
+import type { Waivers } from '../../kube/waivers.ts';
+import { byNodeName } from '../indexes.ts';
+import type { Provider } from '../provider.ts';
+import { PodAddresses } from './addresses.ts';
+import { ContainerPodWorker } from './container-pod-worker.ts';
+import { Host, isDown } from './host.ts';
+import type { PodWorker, WorkerContext } from './pod-worker.ts';
+import { RemotePodWorker } from './remote-pod-worker.ts';
+import { Sources } from './sources.ts';
+
+export interface PodControllerOptions {
+  /** Without it, nothing is waived. */
+  readonly waivers?: Waivers;
+  /** Asked at every change. A pod that it refuses is left to someone else, and taken back as its status then stands. */
+  podFilter?(pod: Pod): boolean;
+}
+
+/** A controller replaces a rejected pod at once, so without a pause the two would never let time move. */
+const REJECTION_PAUSE = seconds(1);
+
+export class PodController {
+  readonly #context: WorkerContext;
+  readonly #options: PodControllerOptions;
+  readonly #pods: Informer<Pod>;
+  readonly #events: EventRecorder;
+  readonly #hosts = new Map<string, Host>();
+  /** These four go by uid. The first has the pods, and the versions of pods, that have not been looked at yet. */
+  readonly #unseen = new Map<string, Pod>();
+  readonly #workers = new Map<string, PodWorker>();
+  readonly #writing = new Set<string>();
+  readonly #awaitingRoom = new Set<string>();
+  readonly #awaitingSources = new Map<string | undefined, Set<PodWorker>>();
+
+  constructor(context: ComponentContext, options: PodControllerOptions = {}) {
+    const { informers, clock, logger } = context;
+    const queue = new WorkQueue({ name: 'kubelet', clock, logger, workers: 16, process: (uid) => this.#sync(uid) });
+    this.#options = options;
+    this.#pods = informers.of(Pod);
+    this.#events = new EventRecorder(context, { component: 'kubelet' });
+    this.#context = {
+      ...context,
+      queue,
+      sources: new Sources(informers),
+      addresses: new PodAddresses(),
+      waivers: options.waivers,
+      awaitSources: (worker) => {
+        const { namespace } = worker.pod.metadata;
+        this.#awaitingSources.set(namespace, (this.#awaitingSources.get(namespace) ?? new Set()).add(worker));
+      },
+    };
+    informers.of(Service);
+    const subscriptions = [
+      this.#pods.onChange((pod, previous) => this.#podChanged(pod, previous)),
+      informers.of(Node).onChange((node) => node && this.#nodeChanged(node)),
+      informers.of(ConfigMap).onChange(this.#sourceChanged),
+      informers.of(Secret).onChange(this.#sourceChanged),
+      informers.of(PersistentVolumeClaim).onChange(this.#sourceChanged),
+    ];
+    onStop(context, () => {
+      for (const unsubscribe of subscriptions) unsubscribe();
+      queue.stop();
+      for (const worker of this.#workers.values()) worker.release();
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.#context.informers.synced();
+    this.#context.queue.start();
+  }
+
+  /** From now on, the provider runs this node's pods. */
+  addNode(node: Node, provider: Provider): void {
+    const { name } = node.metadata;
+    if (this.#hosts.has(name)) return;
+    this.#hosts.set(name, new Host(node, provider, this.#events.onHost(name)));
+    this.revisit(name);
+  }
+
+  /** Stops the node's pods, and leaves what the API says of them as it is. */
+  removeNode(name: string): void {
+    this.#hosts.delete(name);
+    for (const { metadata } of this.#pods.lookup(byNodeName, name)) this.#forget(metadata.uid);
+  }
+
+  /** Looks at each pod of a node again, as is needed when the filter has changed its mind. */
+  revisit(nodeName: string): void {
+    for (const pod of this.#pods.lookup(byNodeName, nodeName)) this.#podChanged(pod, pod);
+  }
+
+  #nodeChanged(node: Node): void {
+    const host = this.#hosts.get(node.metadata.name);
+    if (host === undefined) return;
+    const recovered = isDown(host.node) && !isDown(node);
+    host.node = node;
+    // This includes the workers of pods that were deleted in the meantime.
+    if (recovered) for (const worker of this.#workers.values()) if (worker.host === host) worker.wake();
+    if (recovered) this.revisit(node.metadata.name);
+  }
+
+  readonly #sourceChanged = (source: KubeObject | undefined): void => {
+    if (source === undefined) return;
+    for (const worker of this.#awaitingSources.get(source.metadata.namespace) ?? []) worker.wake();
+    this.#awaitingSources.delete(source.metadata.namespace);
+  };
+
+  /** Room is counted here and not in the queue, since a pod that is bound next may need what this one frees. */
+  #podChanged(pod: Pod | undefined, previous: Pod | undefined): void {
+    const { addresses, queue } = this.#context;
+    const { metadata, spec, status } = pod ?? (previous as Pod);
+    const { uid } = metadata;
+    if (status.podIP !== undefined) addresses[pod ? 'reserve' : 'release'](status.podIP);
+    const host = this.#hosts.get(spec.nodeName ?? '');
+    if (host === undefined) return;
+
+    if (pod === undefined || isTerminal(pod)) {
+      host.allocations.release(uid);
+      for (const waiting of this.#awaitingRoom) if (this.#workers.get(waiting)?.host === host) queue.add(waiting);
+    } else if (status.startTime !== undefined && !host.allocations.of(uid)) host.allocations.grant(pod);
+    if (pod === undefined) return this.#forget(uid);
+
+    const worker = this.#workers.get(uid);
+    if (this.#options.podFilter?.(pod) === false) {
+      worker?.release();
+      this.#drop(uid);
+    } else {
+      this.#unseen.set(uid, pod);
+      if (!this.#writing.has(uid)) queue.add(uid);
+    }
+  }
+
+  #forget(uid: string): void {
+    const worker = this.#workers.get(uid);
+    if (worker === undefined) return this.#drop(uid);
+    this.#unseen.delete(uid);
+    worker.gone = true;
+    worker.wake();
+  }
+
+  #drop(uid: string): void {
+    const worker = this.#workers.get(uid);
+    if (worker) this.#awaitingSources.get(worker.pod.metadata.namespace)?.delete(worker);
+    this.#workers.delete(uid);
+    this.#unseen.delete(uid);
+    this.#awaitingRoom.delete(uid);
+    this.#context.queue.forget(uid);
+  }
+
+  async #sync(uid: string): Promise<Outcome> {
+    const latest = this.#unseen.get(uid);
+    let worker = this.#workers.get(uid);
+    const host = worker?.host ?? this.#hosts.get(latest?.spec.nodeName ?? '');
+    if (host === undefined || (isDown(host.node) && !worker?.gone)) return settled;
+    if (worker === undefined) {
+      if (latest === undefined) return settled;
+      const isNew = !host.allocations.of(uid) && !isTerminal(latest) && !latest.metadata.deletionTimestamp;
+      const refusal = isNew ? host.allocations.refusalOf(latest, host.node) : undefined;
+      if (refusal) return this.#reject(latest, host, refusal);
+      if (isNew) host.allocations.grant(latest);
+      worker = this.#workerFor(latest, host);
+      this.#workers.set(uid, worker);
+    }
+    this.#unseen.delete(uid);
+    this.#refresh(worker, latest ?? worker.pod);
+    worker.sync();
+    if (worker.gone && worker.removed) this.#drop(uid);
+    if (worker.gone) return settled;
+
+    const { pod } = worker;
+    if (!isTerminal(pod)) await this.#write(worker, worker.status());
+    if (worker.removed && !worker.gone && pod.metadata.deletionGracePeriodSeconds !== 0) await this.#delete(pod);
+    return settled;
+  }
+
+  #workerFor(pod: Pod, host: Host): PodWorker {
+    const { provider } = host;
+    return 'startContainer' in provider
+      ? new ContainerPodWorker(pod, host, this.#context, provider)
+      : new RemotePodWorker(pod, host, this.#context, provider);
+  }
+
+  #refresh(worker: PodWorker, pod: Pod): void {
+    const { host, pod: previous } = worker;
+    const { uid, generation } = pod.metadata;
+    const wasRefused = worker.resizeRefusal !== undefined;
+    worker.pod = pod;
+    const refusal =
+      wasRefused || generation !== previous.metadata.generation ? host.allocations.resize(pod, host.node) : undefined;
+    if (pod !== previous || wasRefused) worker.podChanged(previous);
+    worker.resizeRefusal = refusal;
+    if (refusal?.reason === 'Deferred') this.#awaitingRoom.add(uid);
+    else this.#awaitingRoom.delete(uid);
+  }
+
+  /** Hearing of its own write is no reason to look at a pod again. */
+  async #write(worker: PodWorker, status: PodStatus): Promise<void> {
+    const { pod } = worker;
+    const { uid } = pod.metadata;
+    if (equal(status, pod.status)) return;
+    this.#writing.add(uid);
+    try {
+      const written = await this.#context.client.updateStatus(Pod, { ...pod, status });
+      const heard = this.#unseen.get(uid);
+      if (heard?.metadata.resourceVersion === written.metadata.resourceVersion) {
+        this.#unseen.delete(uid);
+        worker.pod = heard;
+      }
+    } catch (error) {
+      if (!isConflict(error)) ignoreNotFound(error);
+    } finally {
+      this.#writing.delete(uid);
+      if (this.#unseen.has(uid)) worker.wake();
+    }
+  }
+
+  async #delete({ metadata }: Pod): Promise<void> {
+    // A Job reads the last status before it lets go of its pod, so that must have been written.
+    const latest = this.#pods.get(metadata);
+    if (latest?.metadata.uid !== metadata.uid || !isTerminal(latest)) return;
+    const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
+    await this.#context.client.delete(Pod, metadata, options).catch(ignoreNotFound);
+  }
+
+  async #reject(pod: Pod, host: Host, { reason, message }: { reason: string; message: string }): Promise<Outcome> {
+    const { clock, client } = this.#context;
+    const wait = controllerOf(pod) ? Date.parse(pod.metadata.creationTimestamp) + REJECTION_PAUSE - clock.now() : 0;
+    if (wait > 0) return revisitIn(Math.min(wait, REJECTION_PAUSE));
+    const status = {
+      phase: 'Failed',
+      message,
+      reason,
+      startTime: timestamp(clock.now()),
+      qosClass: pod.status.qosClass,
+    };
+    await client.updateStatus(Pod, { ...pod, status });
+    host.events.warning(pod, reason, message.replace('Pod was rejected: ', ''));
+    return settled;
+  }
+}

@@ -1,0 +1,170 @@
+// Runs nothing: containers are timers on the cluster's clock.
+import { createHash } from 'node:crypto';
+import type { ComponentContext } from '../../../client/component.ts';
+import { BoundedMap } from '../../../kube/bounded-map.ts';
+import { keyOf } from '../../../kube/kind.ts';
+import { allContainers, isSidecar } from '../../../kube/pods.ts';
+import { milliValue, quantityValue } from '../../../kube/quantity.ts';
+import { type Container, Pod } from '../../../kube/types.ts';
+import { KUBERNETES_VERSION } from '../../../kube/version.ts';
+import type { Waivers } from '../../../kube/waivers.ts';
+import { statusOf } from '../../pod-access.ts';
+import type {
+  ContainerProvider,
+  ContainerRun,
+  ContainerTarget,
+  LogOptions,
+  ManagedPod,
+  ProcessStreams,
+  PulledImage,
+  RunningContainer,
+  Usage,
+} from '../../provider.ts';
+import { type Behaviour, behaviourOf, draw, type PodRule } from './behaviour.ts';
+import { helmHookOf, SimulatedContainer, type Simulation } from './container.ts';
+import { answerExec, logLines } from './output.ts';
+
+export interface SimulatedOptions {
+  readonly rules?: readonly PodRule[];
+  readonly waivers?: Waivers;
+  /** What the main containers of a pod do, where rules and annotations say nothing else. Asked many times for one pod. */
+  behaviourOf?(pod: Pod): Behaviour | undefined;
+}
+
+const KWOK_USAGE = 'kwok.x-k8s.io/usage-';
+const IDLE = { cpu: '1m', memory: '1Mi' };
+const DOWNLOADED: PulledImage = { downloaded: true };
+const PRESENT: PulledImage = { downloaded: false };
+
+export class SimulatedProvider implements ContainerProvider {
+  readonly simulated = true;
+  readonly runtime = `simulated://${KUBERNETES_VERSION.slice(1)}`;
+  readonly #context: Pick<ComponentContext, 'clock' | 'random' | 'informers'>;
+  readonly #options: SimulatedOptions;
+  readonly #simulation: Simulation;
+  readonly #imageIDs = new BoundedMap<string, string>(1024);
+
+  constructor(context: Pick<ComponentContext, 'clock' | 'random' | 'informers'>, options: SimulatedOptions = {}) {
+    this.#context = context;
+    this.#options = options;
+    this.#simulation = { clock: context.clock, behaviourOf: (run) => this.#behaviourOfRun(run) };
+  }
+
+  /** `start-after` is spent here, unless there are init containers to spend it in. */
+  preparePod({ pod, startTime }: ManagedPod): Promise<void> | undefined {
+    const { clock } = this.#context;
+    // An annotation that cannot be read holds the pod back, with an Event that names it.
+    if (pod.status.podIP === undefined) for (const each of allContainers(pod.spec)) this.#read(pod, each);
+    const delay = startTime + this.#startDelay(pod) - clock.now();
+    return delay > 0 && initSteps(pod) === 0 ? clock.sleep(delay) : undefined;
+  }
+
+  pullImage({ pod }: ManagedPod, container: Container): PulledImage {
+    if (this.#behaviour(pod, container).fail === 'ImagePull') {
+      const cause = `failed to resolve reference "${container.image}": ${container.image}: not found`;
+      throw new Error(
+        `rpc error: code = NotFound desc = failed to pull and unpack image "${container.image}": ${cause}`,
+      );
+    }
+    return container.imagePullPolicy === 'Always' ? DOWNLOADED : PRESENT;
+  }
+
+  startContainer(run: ContainerRun): RunningContainer {
+    const { pod } = run.managed;
+    if (helmHookOf(pod)?.includes('test')) this.#options.waivers?.note(`test pod ${keyOf(pod.metadata)} ran no code`);
+    return this.resumeContainer(run, `simulated://${this.#context.random.hex(32)}`);
+  }
+
+  resumeContainer(run: ContainerRun, id: string): RunningContainer {
+    return new SimulatedContainer(run, this.#simulation, id, this.#imageID(run.container.image ?? ''));
+  }
+
+  async *logs(target: ContainerTarget, options: LogOptions): AsyncGenerator<string> {
+    yield* logLines(this.#behaviour(target.pod, target.container), target, options);
+    if (options.follow && target.state.running) await this.#ended(target, options.signal);
+  }
+
+  async exec(
+    { pod, container }: ContainerTarget,
+    command: readonly string[],
+    streams: ProcessStreams,
+  ): Promise<number> {
+    return answerExec(this.#behaviour(pod, container), command, streams);
+  }
+
+  async attach(target: ContainerTarget, { stdin, signal }: ProcessStreams): Promise<void> {
+    stdin?.resume();
+    await this.#ended(target, signal);
+  }
+
+  async connect({ metadata }: Pod, port: number): Promise<never> {
+    const remedy = 'to reach a process of your own, give --route for one of its Services';
+    throw new Error(`pod ${keyOf(metadata)} is simulated, so nothing listens on its port ${port}: ${remedy}`);
+  }
+
+  /** The pod's `usage` is shared evenly among its main containers, unless it was given for the one container. */
+  usage({ pod, container }: ContainerTarget): Usage {
+    const { annotations = {} } = pod.metadata;
+    const isOwn = `kubetwin.dev/usage.${container.name}` in annotations || !('kubetwin.dev/usage' in annotations);
+    const share = isOwn ? 1 : (pod.spec.containers?.length ?? 1);
+    const { cpuCores, memoryBytes } = this.#behaviour(pod, container).usage ?? {};
+    const { [`${KWOK_USAGE}cpu`]: cpu = IDLE.cpu, [`${KWOK_USAGE}memory`]: memory = IDLE.memory } = annotations;
+    return {
+      cpuCores: cpuCores === undefined ? milliValue(cpu) / 1000 : cpuCores / share,
+      memoryBytes: memoryBytes === undefined ? quantityValue(memory) : memoryBytes / share,
+    };
+  }
+
+  #read(pod: Pod, container: Container): Behaviour {
+    const isMain = pod.spec.containers?.some(({ name }) => name === container.name) === true;
+    const stated = behaviourOf(pod, container, isMain, this.#options.rules ?? []);
+    const given = isMain ? this.#options.behaviourOf?.(pod) : undefined;
+    return given ? { ...given, ...stated } : stated;
+  }
+
+  /** An annotation that was spoilt after the pod had started changes nothing. */
+  #behaviour(pod: Pod, container: Container): Behaviour {
+    try {
+      return this.#read(pod, container);
+    } catch {
+      return {};
+    }
+  }
+
+  #behaviourOfRun({ managed: { pod }, container, role }: ContainerRun): Behaviour {
+    const behaviour = this.#behaviour(pod, container);
+    if (role !== 'init' || behaviour.runFor) return behaviour;
+    const step = this.#startDelay(pod) / initSteps(pod);
+    return { ...behaviour, runFor: [step, step] };
+  }
+
+  #startDelay(pod: Pod): number {
+    const delays = pod.spec.containers?.map((each) => draw(this.#behaviour(pod, each).startAfter, pod, 'start'));
+    return Math.max(0, ...(delays ?? []));
+  }
+
+  #imageID(image: string): string {
+    const known = this.#imageIDs.get(image);
+    if (known !== undefined || image.includes('@')) return known ?? image;
+    const digest = createHash('sha256').update(image).digest('hex');
+    return this.#imageIDs.set(image, `${image.replace(/:[^/]*$/, '')}@sha256:${digest}`);
+  }
+
+  /** Resolves when the run is over, or the client has gone. */
+  #ended({ pod, container, id }: ContainerTarget, signal: AbortSignal): Promise<void> {
+    const pods = this.#context.informers.of(Pod);
+    const isOver = (): boolean => {
+      const current = pods.get(pod.metadata);
+      const status = current && statusOf(current, container.name);
+      return signal.aborted || status?.containerID !== id || !status.state.running;
+    };
+    return new Promise((resolve) => {
+      signal.addEventListener('abort', () => resolve(), { once: true });
+      void Promise.resolve(pods.until(isOver)).then(resolve);
+    });
+  }
+}
+
+function initSteps({ spec }: Pod): number {
+  return spec.initContainers?.filter((each) => !isSidecar(each)).length ?? 0;
+}
