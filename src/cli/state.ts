@@ -19,7 +19,9 @@ export interface ClusterRecord {
 const RECORD = 'cluster.json';
 const PROBE_TIMEOUT = 3000;
 
-const clustersFolder = (): string => resolve(process.env.KUBETWIN_HOME || join(homedir(), '.kubetwin'), 'clusters');
+export const stateFolder = (name: string): string =>
+  resolve(process.env.KUBETWIN_HOME || join(homedir(), '.kubetwin'), name);
+const clustersFolder = (): string => stateFolder('clusters');
 
 export const folderOf = (name: string): string => join(clustersFolder(), name);
 export const newName = (): string => `kubetwin-${randomBytes(3).toString('hex')}`;
@@ -49,7 +51,7 @@ export function processExists(pid: number): boolean {
 }
 
 /** A process id can be reused, so the process must also hold the cluster's certificate. One that is too busy to answer counts. */
-async function isRunning({ pid, url, ca }: ClusterRecord): Promise<boolean> {
+export async function isRunning({ pid, url, ca }: Pick<ClusterRecord, 'pid' | 'url' | 'ca'>): Promise<boolean> {
   if (!processExists(pid)) return false;
   const { request, TimeoutError } = await import('../transport/request.ts');
   return request({ url: `${url}/livez`, ca, timeout: PROBE_TIMEOUT }).then(

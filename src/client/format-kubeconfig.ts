@@ -1,8 +1,9 @@
 import type { KeyPair } from '../transport/certificates.ts';
 
 export interface KubeconfigEntry {
-  /** Of the cluster, the user and the context. */
+  /** Of the cluster and the context, and by default of the user. */
   readonly name: string;
+  readonly user?: string;
   readonly server: string;
   /** PEM. */
   readonly ca: string;
@@ -19,7 +20,7 @@ function scalar(text: string): string {
 }
 
 /** A kubeconfig with one context. Start-up needs it, so it is written without a YAML library. */
-export function formatKubeconfig({ name, server, ca, token, clientCertificate }: KubeconfigEntry): string {
+export function formatKubeconfig({ name, user = name, server, ca, token, clientCertificate }: KubeconfigEntry): string {
   const credentials = [
     clientCertificate && `client-certificate-data: ${base64(clientCertificate.cert)}`,
     clientCertificate && `client-key-data: ${base64(clientCertificate.key)}`,
@@ -38,9 +39,9 @@ contexts:
 - name: ${id}
   context:
     cluster: ${id}
-    user: ${id}
+    user: ${scalar(user)}
 users:
-- name: ${id}
+- name: ${scalar(user)}
   user:${credentials.join('') || ' {}'}
 `;
 }

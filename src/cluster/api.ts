@@ -4,6 +4,7 @@ import { versionInfo } from '../api/version-info.ts';
 import { UsageError } from '../kube/errors.ts';
 import { KUBERNETES_VERSION } from '../kube/version.ts';
 import { createAdmission } from '../registry/admission/index.ts';
+import type { Plugin } from '../registry/admission/plugin.ts';
 import type { Services } from '../registry/context.ts';
 import { Registry } from '../registry/registry.ts';
 import { type HostPort, RoutedBackends } from '../registry/routed-backends.ts';
@@ -30,6 +31,7 @@ export function createApi(
   parts: Pick<Services, 'clock' | 'random' | 'logger' | 'store'>,
   credentials: Credentials,
   options: ClusterOptions,
+  plugins: readonly Plugin[] = [],
 ): Api {
   const version = versionInfo(options.kubeVersion ?? KUBERNETES_VERSION);
   if (options.kubeVersion !== undefined) {
@@ -47,7 +49,7 @@ export function createApi(
     serviceAccounts: { issuer: ISSUER, signingKey: credentials.signingKey },
     staticTokens: new Map([[credentials.adminToken, ADMIN]]),
     backends: (services) => new RoutedBackends(services, routes),
-    admission: createAdmission,
+    admission: (services) => createAdmission(services, plugins),
   });
   return new Api(registry, version);
 }

@@ -19,25 +19,46 @@ export interface Endpoint extends HostPort {
   readonly url: string;
 }
 
+/** A place on a port that someone else listens on. They pass requests on to the cluster's `server`. */
+export interface Mount {
+  readonly endpoint: Endpoint;
+  readonly pathPrefix: string;
+  /** What certifies the port, in PEM. */
+  readonly ca: string;
+}
+
+export function endpointAt(host: string, port: number): Endpoint {
+  return { host, port, url: `https://${host.includes(':') ? `[${host}]` : host}:${port}` };
+}
+
+/** Where to listen, what to tell clients, and every name that they may use. */
+export function addressesOf(options: Pick<ClusterOptions, 'host' | 'advertiseAddress' | 'tlsSans'>): {
+  host: string;
+  advertised: string;
+  names: string[];
+} {
+  const { host = LOOPBACK, tlsSans = [] } = options;
+  const advertised = options.advertiseAddress ?? (host === '0.0.0.0' || host === '::' ? LOOPBACK : host);
+  return { host, advertised, names: [advertised, LOOPBACK, '::1', 'localhost', ...tlsSans] };
+}
+
 export async function openEndpoint(
   server: ApiServer,
   authority: KeyPair,
   options: ClusterOptions,
   lifetime: Lifetime,
 ): Promise<Endpoint> {
-  const { host = LOOPBACK, port = 0, tlsSans = [] } = options;
+  const { port = 0 } = options;
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new UsageError(`port: ${port} is not from 0 to 65535`);
-  const advertised = options.advertiseAddress ?? (host === '0.0.0.0' || host === '::' ? LOOPBACK : host);
-  const names = [advertised, LOOPBACK, '::1', 'localhost', ...IN_CLUSTER_NAMES, ...tlsSans];
+  const { host, advertised, names } = addressesOf(options);
   const listener = await listen({
     host,
     port,
-    tls: { ...issueServing(authority, names), clientCa: authority.cert },
+    tls: { ...issueServing(authority, [...names, ...IN_CLUSTER_NAMES]), clientCa: authority.cert },
     onRequest: (exchange) => void server.handle(exchange),
     onUpgrade: (exchange, socket, head) => void server.handle(exchange, { socket, head }),
   });
   lifetime.defer(() => listener.close());
-  const url = `https://${advertised.includes(':') ? `[${advertised}]` : advertised}:${listener.port}`;
-  return { host: advertised, port: listener.port, url };
+  return endpointAt(advertised, listener.port);
 }

@@ -11,6 +11,7 @@ import type { User } from '../kube/request.ts';
 import { Waivers } from '../kube/waivers.ts';
 import type { Fleet } from '../node/fleet.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
+import type { Plugin } from '../registry/admission/plugin.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
 import { expireEvents } from '../registry/event-expiry.ts';
@@ -18,7 +19,7 @@ import { ApiServer } from '../server/server.ts';
 import { createApi } from './api.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
-import { type Endpoint, openEndpoint } from './endpoint.ts';
+import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
 import { fillFleet } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
 import { serveMetricsApi } from './metrics-api.ts';
@@ -48,18 +49,30 @@ export interface RunningCluster {
   readonly lifetime: Lifetime;
 }
 
+/** What the layers above may add, and users may not. */
+export interface Embedding {
+  /** In place of a port of the cluster's own. */
+  readonly mount?: Mount;
+  /** Admission plugins that run before the built-in ones. */
+  readonly plugins?: readonly Plugin[];
+}
+
 /** Resolves once the cluster is usable. If it cannot start, it leaves nothing running. */
-export async function startCluster(options: ClusterOptions): Promise<RunningCluster> {
+export async function startCluster(options: ClusterOptions, embedding: Embedding = {}): Promise<RunningCluster> {
   const lifetime = new Lifetime();
   try {
-    return await assemble(options, lifetime);
+    return await assemble(options, embedding, lifetime);
   } catch (error) {
     await lifetime.end();
     throw error;
   }
 }
 
-async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<RunningCluster> {
+async function assemble(
+  options: ClusterOptions,
+  { mount, plugins }: Embedding,
+  lifetime: Lifetime,
+): Promise<RunningCluster> {
   const { name = 'kubetwin', logger = SILENT, logRequests } = options;
   const clock = createClock(options);
   lifetime.defer(() => clock.stop());
@@ -70,11 +83,13 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   const random = new Random(storage.seed);
   const { authority } = credentials;
 
-  const api = createApi({ clock, random, logger, store }, credentials, options);
+  const api = createApi({ clock, random, logger, store }, credentials, options, plugins);
   const ownNodes: { directory?: NodeDirectory } = {};
   const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
-  const server = new ApiServer({ api, routes: [streams], logRequests });
-  const endpoint = await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime);
+  const server = new ApiServer({ api, routes: [streams], logRequests, pathPrefix: mount?.pathPrefix });
+  const endpoint =
+    mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime));
+  const rootCa = mount?.ca ?? authority.cert;
   await storage.rememberPort(endpoint.port);
   await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa: authority.cert });
   await serveCustomResources(api.services);
@@ -95,7 +110,7 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
   if (fleet) await fillFleet(fleet, plan);
   if (!options.apiOnly) {
     await startControllers(components, options, {
-      rootCa: authority.cert,
+      rootCa,
       signer: authority,
       isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
       legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
@@ -106,8 +121,8 @@ async function assemble(options: ClusterOptions, lifetime: Lifetime): Promise<Ru
 
   const kubeconfig = formatKubeconfig({
     name,
-    server: endpoint.url,
-    ca: authority.cert,
+    server: endpoint.url + (mount?.pathPrefix ?? ''),
+    ca: rootCa,
     token: credentials.adminToken,
   });
   const client = new Client(connectAs(ADMIN));

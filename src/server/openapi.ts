@@ -14,6 +14,7 @@ export interface OpenApiOptions {
   /** The version that the server reports, such as `v1.34.3`. */
   readonly version: string;
   readonly definitions: () => readonly CustomResourceDefinition[];
+  readonly pathPrefix?: string;
 }
 
 export interface OpenApiRequest {
@@ -50,12 +51,14 @@ export class OpenApiRoutes {
   readonly #catalog: Catalog;
   readonly #release: string;
   readonly #definitions: OpenApiOptions['definitions'];
+  readonly #pathPrefix: string;
   /** By the hash of their content, and then by media type. */
   readonly #bodies = new Map<string, Map<string, Buffer>>();
   readonly #specHashes = new WeakMap<object, string>();
   #edition: Edition | undefined;
 
-  constructor({ catalog, version, definitions }: OpenApiOptions) {
+  constructor({ catalog, version, definitions, pathPrefix = '' }: OpenApiOptions) {
+    this.#pathPrefix = pathPrefix;
     this.#catalog = catalog;
     this.#release = /\d+\.\d+/.exec(version)?.[0] ?? version;
     this.#definitions = definitions;
@@ -84,7 +87,10 @@ export class OpenApiRoutes {
     return this.#content(request, hash, 'text/plain; charset=utf-8', () => {
       const links = [...sections]
         .sort(([a], [b]) => compareText(a, b))
-        .map(([path, section]) => [path.slice(V3.length + 1), { serverRelativeURL: `${path}?hash=${section.hash}` }]);
+        .map(([path, section]) => [
+          path.slice(V3.length + 1),
+          { serverRelativeURL: `${this.#pathPrefix}${path}?hash=${section.hash}` },
+        ]);
       return jsonBytes({ paths: Object.fromEntries(links) });
     });
   }
@@ -94,7 +100,8 @@ export class OpenApiRoutes {
     if (section === undefined) return empty(404);
     if (chooseType(request.accept, [JSON_TYPE]) === undefined) return empty(406);
     const wanted = request.query.get('hash');
-    if (wanted && wanted !== section.hash) return empty(301, { location: `${request.path}?hash=${section.hash}` });
+    if (wanted && wanted !== section.hash)
+      return empty(301, { location: `${this.#pathPrefix}${request.path}?hash=${section.hash}` });
     const answer = this.#content(request, section.hash, JSON_TYPE, () =>
       jsonBytes(openApiV3(this.#catalog, this.#release, section)),
     );

@@ -21,6 +21,8 @@ export interface ServerOptions {
   readonly routes?: readonly Route[];
   /** `bodies` adds what clients send, except where that may be a secret. */
   readonly logRequests?: 'lines' | 'bodies';
+  /** What clients put before every path, so that the links in answers can have it too. */
+  readonly pathPrefix?: string;
 }
 
 /** Resources whose bodies hold credentials. */
@@ -35,7 +37,7 @@ export class ApiServer {
   readonly #counts: RequestCounts;
   readonly #logsRequests: boolean;
 
-  constructor({ api, routes = [], logRequests }: ServerOptions) {
+  constructor({ api, routes = [], logRequests, pathPrefix = '' }: ServerOptions) {
     this.#api = api;
     this.#codecs = new Codecs(api.services.catalog);
     this.#counts = new RequestCounts(api.services.resources);
@@ -43,8 +45,8 @@ export class ApiServer {
       ...routes,
       discoveryRoute(api, this.#codecs),
       healthRoute,
-      openApiRoute(api),
-      identityRoute(api),
+      openApiRoute(api, pathPrefix),
+      identityRoute(api, pathPrefix),
       metricsRoute(api, this.#counts),
     ];
     this.#resources = new ResourceHandler(api, this.#codecs, logRequests === 'bodies' ? this.#logBody : undefined);

@@ -51,7 +51,10 @@ const PLUGINS: readonly Plugin[] = [
   resourceQuota,
 ];
 
-export function createAdmission({ settings: { enabledPlugins, disabledPlugins } }: Services): Admission {
+export function createAdmission(
+  { settings: { enabledPlugins, disabledPlugins } }: Services,
+  first: readonly Plugin[] = [],
+): Admission {
   const names = PLUGINS.map(({ name }) => name);
   const unknown = [...enabledPlugins, ...disabledPlugins].find((name) => !names.includes(name));
   if (unknown !== undefined) {
@@ -60,7 +63,7 @@ export function createAdmission({ settings: { enabledPlugins, disabledPlugins } 
   const both = enabledPlugins.find((name) => disabledPlugins.includes(name));
   if (both !== undefined) throw new UsageError(`admission plugin "${both}" is both enabled and disabled`);
   return new Chain(
-    PLUGINS.filter(({ name, optional }) =>
+    [...first, ...PLUGINS].filter(({ name, optional }) =>
       optional ? enabledPlugins.includes(name) : !disabledPlugins.includes(name),
     ),
   );

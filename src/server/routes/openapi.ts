@@ -4,12 +4,12 @@ import type { OpenApiRoutes } from '../openapi.ts';
 import type { Route } from '../request.ts';
 import { respondPageNotFound } from '../resources.ts';
 
-export function openApiRoute({ services: { catalog, objects }, version }: Api): Route {
+export function openApiRoute({ services: { catalog, objects }, version }: Api, pathPrefix: string): Route {
   let routes: Promise<OpenApiRoutes> | undefined;
   const load = async (): Promise<OpenApiRoutes> => {
     const { OpenApiRoutes } = await import('../openapi.ts');
     const definitions = (): readonly CustomResourceDefinition[] => objects.list(CustomResourceDefinition);
-    return new OpenApiRoutes({ catalog, version: version.gitVersion, definitions });
+    return new OpenApiRoutes({ catalog, version: version.gitVersion, definitions, pathPrefix });
   };
   return {
     matches: ({ path }) => path.startsWith('/openapi/'),

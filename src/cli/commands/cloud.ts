@@ -1,0 +1,88 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { CloudOptions } from '../../cloud/options.ts';
+import { writePrivateFile } from '../../cluster/private-file.ts';
+import { durationOf } from '../../cluster/time.ts';
+import { UsageError } from '../../kube/errors.ts';
+import { collect, count, portNumber, wholeNumber } from '../flags.ts';
+import { consoleLogger, say, shellWord } from '../logger.ts';
+import { stopRequested } from '../signals.ts';
+
+interface CloudFlags extends Omit<CloudOptions, 'tlsSans' | 'delay' | 'logger' | 'logRequests'> {
+  readonly caFile?: string;
+  readonly tlsSan?: readonly string[];
+  readonly delay?: string;
+  readonly verbose?: number;
+}
+
+interface EnvFlags extends Pick<CloudFlags, 'port' | 'tlsPort' | 'caFile'> {
+  readonly json?: boolean;
+}
+
+async function serve({ caFile, tlsSan, delay = '0s', verbose = 0, ...options }: CloudFlags): Promise<void> {
+  const stopping = stopRequested();
+  const [{ startCloud }, { recordCloud }] = await Promise.all([
+    import('../../cloud/start.ts'),
+    import('../cloud-state.ts'),
+  ]);
+  const cloud = await startCloud({
+    ...options,
+    tlsSans: tlsSan,
+    delay: durationOf(delay),
+    logger: consoleLogger(verbose),
+    logRequests: verbose > 0 ? 'lines' : undefined,
+  });
+  try {
+    recordCloud(cloud);
+    if (caFile !== undefined) writePrivateFile(caFile, cloud.ca);
+    say(`EKS and GKE are ready at ${cloud.url}, and AKS at ${cloud.tlsUrl}. Ctrl-C stops them. To use them:`);
+    say('eval "$(kubetwin cloud env)"');
+    await stopping;
+  } finally {
+    await cloud.lifetime.end();
+  }
+}
+
+async function printEnvironment({ port, tlsPort, caFile, json }: EnvFlags): Promise<void> {
+  const [{ environmentFor, RIVAL_VARIABLES }, { runningClouds }] = await Promise.all([
+    import('../../cloud/environment.ts'),
+    import('../cloud-state.ts'),
+  ]);
+  const isOn = (url: string, wanted: number | undefined): boolean => wanted === undefined || url.endsWith(`:${wanted}`);
+  const cloud = (await runningClouds()).find(({ url, tlsUrl }) => isOn(url, port) && isOn(tlsUrl, tlsPort));
+  if (cloud === undefined) {
+    throw new UsageError(
+      `no cloud is running${(port ?? tlsPort) === undefined ? '' : ' on that port'}; start one with: kubetwin cloud`,
+    );
+  }
+  const variables = environmentFor({ ...cloud, caFile: caFile === undefined ? cloud.caFile : resolve(caFile) });
+  if (json) return console.log(JSON.stringify(variables, undefined, 2));
+  const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`);
+  console.log([...exports, `unset ${RIVAL_VARIABLES.join(' ')}`].join('\n'));
+}
+
+export function addCloud(program: Command): void {
+  const cloud = program
+    .command('cloud')
+    .description('serve the EKS, GKE and AKS APIs, with a cluster behind each one that they create')
+    .enablePositionalOptions()
+    .option('--port <port>', 'the HTTP port, for EKS and GKE (default: a free one)', portNumber)
+    .option('--tls-port <port>', 'the HTTPS port, for AKS and the clusters (default: a free one)', portNumber)
+    .option('--ca-file <file>', 'where to write the certificate authority, once ready')
+    .option('--data-dir <directory>', 'keep cloud resources and clusters across restarts')
+    .option('--default-nodes <count>', 'give this many nodes to a cluster that has no node group', wholeNumber)
+    .option('--delay <duration>', 'how long each change takes, such as 30s, to test waiters (default: no time)')
+    .option('--host <address>', 'the address to listen on (default: 127.0.0.1); no signature is checked')
+    .option('--advertise-address <address>', "the address to put in clusters' endpoints")
+    .option('--tls-san <name>', 'a further name or address by which clients reach us', collect)
+    .option('-v, --verbose', 'log a line for each request', count)
+    .action(serve);
+  cloud
+    .command('env')
+    .description("print the variables that point the vendors' SDKs and command lines at the newest running cloud")
+    .option('--port <port>', 'choose the cloud on this HTTP port', portNumber)
+    .option('--tls-port <port>', 'choose the cloud on this HTTPS port', portNumber)
+    .option('--ca-file <file>', 'name this copy of the certificate authority')
+    .option('--json', 'print a JSON object instead of shell commands')
+    .action((_, command: Command) => printEnvironment(command.optsWithGlobals()));
+}

@@ -1,0 +1,86 @@
+// The one place where the parts of `kubetwin cloud` are wired together.
+import { join } from 'node:path';
+import { RealClock } from '../clock/real.ts';
+import { Random } from '../clock/random.ts';
+import { addressesOf, endpointAt } from '../cluster/endpoint.ts';
+import { Lifetime } from '../cluster/lifetime.ts';
+import { SILENT } from '../kube/logger.ts';
+import { issueServing } from '../transport/certificates.ts';
+import type { Exchange, Upgrade } from '../transport/exchange.ts';
+import { type ListenOptions, listen } from '../transport/listen.ts';
+import { Gateway, type Scheme } from './gateway.ts';
+import { Estate } from './model/estate.ts';
+import type { CloudOptions } from './options.ts';
+import { Clusters } from './runtime/clusters.ts';
+import { openState } from './state.ts';
+
+export interface RunningCloud {
+  /** Of EKS and GKE. */
+  readonly url: string;
+  /** Of AKS and the clusters. */
+  readonly tlsUrl: string;
+  /** PEM. It certifies every endpoint. */
+  readonly ca: string;
+  /** Ending it stops every cluster. */
+  readonly lifetime: Lifetime;
+}
+
+/** Resolves once the APIs, and any clusters from an earlier run, are usable. */
+export async function startCloud(options: CloudOptions = {}): Promise<RunningCloud> {
+  const lifetime = new Lifetime();
+  try {
+    return await assemble(options, lifetime);
+  } catch (error) {
+    await lifetime.end();
+    throw error;
+  }
+}
+
+async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<RunningCloud> {
+  const { logger = SILENT, logRequests, dataDir, delay = 0, defaultNodes = 0 } = options;
+  const { host, advertised, names } = addressesOf(options);
+  const state = await openState(dataDir, lifetime);
+  const { authority } = state.found;
+
+  // Clusters need to know the port, so it opens first.
+  let gateway: Gateway | undefined;
+  const open = async (scheme: Scheme, port = 0, tls?: ListenOptions['tls']): Promise<number> => {
+    const handle = (exchange: Exchange, upgrade?: Upgrade): void =>
+      gateway ? void gateway.handle(scheme, exchange, upgrade) : exchange.respond(503, { 'retry-after': '1' });
+    const onUpgrade: ListenOptions['onUpgrade'] = (exchange, socket, head) => handle(exchange, { socket, head });
+    const listener = await listen({ host, port, tls, onRequest: handle, onUpgrade });
+    lifetime.defer(() => listener.close());
+    return listener.port;
+  };
+  const port = await open('http', options.port || state.found.port);
+  const tlsPort = await open('https', options.tlsPort || state.found.tlsPort, issueServing(authority, names));
+
+  const clock = new RealClock();
+  lifetime.defer(() => clock.stop());
+  const endpoint = endpointAt(advertised, tlsPort);
+  const folder = dataDir && join(dataDir, 'clusters');
+  const clusters = new Clusters({ endpoint, ca: authority.cert, folder, defaultNodes, logger, logRequests });
+  lifetime.defer(() => clusters.stop());
+  const estate = new Estate({
+    resources: new Map(state.found.resources.map((resource) => [resource.path, resource])),
+    clock,
+    logger,
+    delay,
+    async realise(resources) {
+      state.save({ authority, port, tlsPort, resources: [...resources.values()] });
+      await clusters.match(resources);
+    },
+  });
+  lifetime.defer(() => estate.close());
+  await estate.start();
+
+  gateway = new Gateway({
+    estate,
+    clusters,
+    names: names.map((name) => name.toLowerCase()),
+    random: new Random(),
+    logger,
+  });
+  const url = endpointAt(advertised, port).url.replace('https:', 'http:');
+  return { url, tlsUrl: endpoint.url, ca: authority.cert, lifetime };
+}
