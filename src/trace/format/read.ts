@@ -66,7 +66,8 @@ const modifiedAt = (path: string): Promise<number> =>
 /** A recording that is still going on, or was killed, has a journal beside it that may hold more than the file does. */
 export async function readTrace(path: string): Promise<TraceFile> {
   const journal = journalPathOf(path);
-  if ((await modifiedAt(journal)) <= (await modifiedAt(path))) return parseTrace(await readBinaryFile(path), path);
+  const journalTime = await modifiedAt(journal);
+  if (journalTime === 0 || journalTime < (await modifiedAt(path))) return parseTrace(await readBinaryFile(path), path);
   const file = parseTrace(await readBinaryFile(journal), journal);
   return { ...file, warnings: [`the recording was not finished, so ${journal} was read instead`, ...file.warnings] };
 }

@@ -1,0 +1,84 @@
+// Keeps a replay's pods off the real nodes of a shared cluster.
+import { UsageError } from '../../kube/errors.ts';
+import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
+import { isObject } from '../../kube/json.ts';
+import type { Node, PodSpec, Toleration } from '../../kube/types.ts';
+import { GROUP_LABEL } from '../../node/groups.ts';
+import { EVERY, valuesAt, writeAt } from '../places.ts';
+import type { PodDraft } from '../play/venue.ts';
+import { templatesOf } from '../templates.ts';
+import { appliedObjects, idOf, type Trace } from '../trace.ts';
+
+/** Confines a pod to virtual nodes. */
+export type Confinement = (pod: PodDraft) => PodDraft;
+
+const KWOK_TOLERATION: Toleration = { key: 'kwok-provider', operator: 'Exists', effect: 'NoSchedule' };
+const SIMKUBE_SELECTOR = { type: 'virtual' };
+const TERMS = [
+  'spec',
+  'affinity',
+  'nodeAffinity',
+  'requiredDuringSchedulingIgnoredDuringExecution',
+  'nodeSelectorTerms',
+];
+
+const appended = <T>(root: T, place: readonly string[], item: unknown): T =>
+  writeAt(root, place, [...valuesAt(root, [...place, EVERY]), item]);
+
+const tolerating = (pod: PodDraft): PodDraft => appended(pod, ['spec', 'tolerations'], KWOK_TOLERATION);
+
+export const toLabelledNodes =
+  (labels: Readonly<Record<string, string>>): Confinement =>
+  (pod) =>
+    Object.entries(labels).reduce(
+      (result, [key, value]) => writeAt(result, ['spec', 'nodeSelector', key], value),
+      tolerating(pod),
+    );
+
+/** Our nodes share a label but not its value, which a `nodeSelector` cannot express. */
+const toOurNodes: Confinement = (pod) => {
+  const terms = valuesAt(pod, [...TERMS, EVERY]);
+  const ours = { key: GROUP_LABEL, operator: 'Exists' };
+  return writeAt(
+    tolerating(pod),
+    TERMS,
+    (terms.length > 0 ? terms : [{}]).map((term) => appended(term, ['matchExpressions'], ours)),
+  );
+};
+
+/** Undefined if the pod could run on one of the nodes, room apart. */
+function obstacleTo(spec: PodSpec, nodes: readonly Node[]): string | undefined {
+  const matching = nodes.filter(nodeAffinityTest(spec));
+  const obstacles = matching.map(({ metadata: { name }, spec: { taints, unschedulable } }) => {
+    const taint = untoleratedTaint(taints, spec.tolerations);
+    if (unschedulable) return `${name} is cordoned`;
+    // Taints for a node's condition come and go, above all while it joins.
+    return taint && !taint.key.startsWith('node.kubernetes.io/')
+      ? `${name} has the taint ${taint.key}:${taint.effect}`
+      : undefined;
+  });
+  if (obstacles.includes(undefined)) return undefined;
+  return obstacles[0] ?? 'no virtual node has the labels that it selects';
+}
+
+/** SimKube's `type=virtual` nodes if there are any, or else those of `kubetwin node`. Throws if no pod could run there. */
+export function confinementFor(trace: Trace, nodes: readonly Node[]): Confinement {
+  const hasLabelled = nodes.some(({ metadata }) => metadata.labels?.type === SIMKUBE_SELECTOR.type);
+  if (!hasLabelled && !nodes.some(({ metadata }) => metadata.labels?.[GROUP_LABEL] !== undefined)) {
+    throw new UsageError(
+      `no node can match: none of the cluster's ${nodes.length} nodes is virtual. Join some with "kubetwin node", or label virtual ones type=virtual`,
+    );
+  }
+  const confine = hasLabelled ? toLabelledNodes(SIMKUBE_SELECTOR) : toOurNodes;
+  let complaint: string | undefined;
+  for (const object of appliedObjects(trace)) {
+    for (const template of templatesOf(object, trace.config)) {
+      const { spec } = confine({ spec: template.spec });
+      const obstacle = isObject(spec) ? obstacleTo(spec as unknown as PodSpec, nodes) : undefined;
+      if (obstacle === undefined) return confine;
+      complaint ??= `no node can match any pod of the trace; for ${idOf(object)}, ${obstacle}`;
+    }
+  }
+  if (complaint !== undefined) throw new UsageError(complaint);
+  return confine;
+}
