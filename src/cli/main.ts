@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { StatusError, UsageError } from '../kube/errors.ts';
+import { addControlPlane } from './commands/control-plane.ts';
 import { addDown } from './commands/down.ts';
 import { addLs } from './commands/ls.ts';
 import { addRun } from './commands/run.ts';
@@ -9,7 +10,7 @@ import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
 import { say } from './logger.ts';
 
-const COMMANDS = [addUp, addRun, addDown, addLs, addTrace];
+const COMMANDS = [addUp, addRun, addDown, addLs, addControlPlane, addTrace];
 
 const program = new Command('kubetwin')
   .description(packageJson.description)

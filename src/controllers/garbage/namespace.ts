@@ -2,6 +2,7 @@
 import { onStop } from '../../client/component.ts';
 import type { ServedKind } from '../../client/discovery.ts';
 import { ignoreNotFound, isNotFound, messageOf, serviceUnavailable } from '../../kube/errors.ts';
+import type { Kind } from '../../kube/kind.ts';
 import type { Watch } from '../../kube/request.ts';
 import { seconds, timestamp } from '../../kube/time.ts';
 import { Namespace, Pod } from '../../kube/types.ts';
@@ -18,7 +19,7 @@ const BACKGROUND = { propagationPolicy: 'Background' };
 /** By namespace: the watches on what is left in it. */
 type Vigils = Map<string, Watch[]>;
 
-const isPods = ({ group, plural }: ServedKind): boolean => group === Pod.group && plural === Pod.plural;
+const isPods = ({ group, plural }: Kind): boolean => group === Pod.group && plural === Pod.plural;
 
 async function sweepKind(
   { client }: ReconcileContext,
@@ -94,9 +95,11 @@ export const namespaceController = defineController({
     if ((await client.find(Namespace, metadata))?.metadata.uid !== metadata.uid) return settled;
 
     const sweep = await sweepNamespace(context, metadata.name);
+    // The real controller does not count what remains until the pods are gone.
+    const reported = { ...sweep, remaining: sweep.remaining.filter(({ kind }) => !isPods(kind)) };
     const report = (namespace: Namespace): Namespace => {
       const { status } = namespace;
-      const conditions = deletionConditions(status.conditions, sweep, timestamp(clock.now()));
+      const conditions = deletionConditions(status.conditions, reported, timestamp(clock.now()));
       return conditions === status.conditions ? namespace : { ...namespace, status: { ...status, conditions } };
     };
     await client.modify(Namespace, metadata, report, { subresource: 'status' });

@@ -16,16 +16,17 @@ const topologyAware = (service: Service): string | undefined => (isTopologyAware
 function endpointOf(pod: Pod, address: string, service: Service, node: Node | undefined): Endpoint {
   const serving = isPodReady(pod);
   const terminating = Boolean(pod.metadata.deletionTimestamp);
+  const ready = service.spec.publishNotReadyAddresses || (serving && !terminating);
   const { nodeName } = pod.spec;
   const zone = zoneOf(node);
   return {
     addresses: [address],
-    conditions: { ready: service.spec.publishNotReadyAddresses || (serving && !terminating), serving, terminating },
+    conditions: { ready, serving, terminating },
     hostname: hostnameOf(pod, service),
     targetRef: targetOf(pod),
     nodeName,
     zone,
-    hints: isTopologyAware(service) ? undefined : distributionHints(service, zone, nodeName),
+    hints: ready && !isTopologyAware(service) ? distributionHints(service, zone, nodeName) : undefined,
   };
 }
 

@@ -36,7 +36,7 @@ function isNeeded({ informers }: ReconcileContext, range: ServiceCIDR): boolean 
 }
 
 async function report({ client, clock }: ReconcileContext, range: ServiceCIDR, state: typeof READY): Promise<void> {
-  if (findCondition(range.status.conditions, 'Ready')?.status === state.status) return;
+  if (findCondition(range.status.conditions, 'Ready')?.message === state.message) return;
   const conditions = [{ type: 'Ready', ...state, lastTransitionTime: timestamp(clock.now()) }];
   const options = { subresource: 'status', fieldManager: NAME, force: true };
   await client.apply(ServiceCIDR, { metadata: { name: range.metadata.name }, status: { conditions } }, options);
