@@ -73,6 +73,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   readonly returnsDeleted?: boolean;
   /** The `status` of a new object is kept. Otherwise a kind with that subresource starts with an empty one. */
   readonly keepsInitialStatus?: boolean;
+  /** An update of the object itself may change its `status`, although there is a subresource for that. */
+  readonly keepsSentStatus?: boolean;
   /** The paths that managers do not come to own by writing the object itself. By default, a `status` subresource. */
   readonly ignores?: Endpoint<T>['ignores'];
   /** Counts generations from 1: whenever `spec` changes, or whenever the function says so. */
@@ -94,6 +96,8 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   validate?(object: T, at: Field, context: RequestContext): Awaitable<void>;
   /** Replaces `validate` on update, so call that too where the real server does. */
   validateUpdate?(object: T, old: T, at: Field, context: RequestContext): Awaitable<void>;
+  /** An update first gets every check that a creation does, so most of its faults are reported twice. */
+  readonly revalidates?: boolean;
   warnings?(object: T, old: T | undefined): Iterable<string>;
   /** Further writes for the same transaction, such as a claim on an address. If one is refused, the write starts over. */
   claims?(object: T | undefined, old: T | undefined, context: RequestContext): readonly Write<KubeObject>[];

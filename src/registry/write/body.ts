@@ -1,13 +1,23 @@
 // From the body of a request to an object of the right kind, name and namespace.
 import { badRequest, invalid, type StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, isObject, type JsonObject, quote, valueAt, withField, withValueAt } from '../../kube/json.ts';
+import {
+  equal,
+  goEscaped,
+  isObject,
+  type JsonObject,
+  omit,
+  quote,
+  valueAt,
+  withField,
+  withValueAt,
+} from '../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../kube/kind.ts';
 import type { ResourceCall } from '../../kube/request.ts';
 import type { KubeObject, ObjectMeta } from '../../kube/types.ts';
 import { DecodeError } from '../../schema/decode-error.ts';
 import { unconvertible } from '../../schema/fields/errors.ts';
-import { goJson } from '../../schema/go-order.ts';
+import { inGoOrder } from '../../schema/go-order.ts';
 import { showPlain } from '../../schema/patch/errors.ts';
 import type { Shape } from '../../schema/shape.ts';
 import type { RegistryRequest } from '../request.ts';
@@ -144,6 +154,12 @@ export function decodePatched(
   // The result of a strategic patch is never asked what type it is.
   const body =
     call.patchType === 'strategic' ? withField(withField(patched, 'apiVersion', apiVersion), 'kind', kind) : patched;
+  if (!body.apiVersion && !decoder.custom) {
+    // The real server then reads the object as its internal type, in which it recognises no field.
+    const fields = Object.keys(omit(body, 'apiVersion', 'kind')).sort();
+    request.warnAll(fields.map((field) => `unknown field ${quote(field)}`));
+    return decoder.decode({ apiVersion, kind });
+  }
   try {
     return decodeStrictly(request, decoder, typed(request, decoder, body), old);
   } catch (error) {
@@ -151,7 +167,10 @@ export function decodePatched(
     if (call.patchType === 'apply') throw unconvertible(patched, error);
     const at = Field.root().child('patch');
     if (call.patchType === 'strategic') at.invalid(showPlain(call.body), error.conversionMessage);
-    else at.invalid(goJson(decoder.custom ? undefined : decoder.shape, patched, reopenedBy(call)), error.message);
+    else {
+      const shown = inGoOrder(decoder.custom ? undefined : decoder.shape, patched, reopenedBy(call));
+      at.invalid(goEscaped(JSON.stringify(shown)), error.message);
+    }
     throw invalid({ group: '', kind: '' }, '', at.errors);
   }
 }

@@ -5,7 +5,7 @@ import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import { withoutTimestampOnlyChanges } from '../../schema/fields/manager.ts';
 import { unclassified } from '../../schema/patch/errors.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
-import { checkChangedMetadata } from '../validation/metadata-rules.ts';
+import { checkChangedMetadata, checkNewMetadata } from '../validation/metadata-rules.ts';
 import { admissionRequest } from './admit.ts';
 import { withMetadata } from './body.ts';
 import { type Attempt, type Current, commit, readCurrent, START_OVER, untilCommitted } from './commit.ts';
@@ -68,7 +68,6 @@ function requireCurrentVersion({ resource, call }: RegistryRequest, sent: Stored
 /** Puts back the metadata that only the server sets. */
 function withServerMetadata(sent: StoredMeta, old: StoredMeta): StoredMeta {
   let metadata = withField(sent, 'generation', old.generation);
-  metadata = withField(metadata, 'selfLink', undefined);
   metadata = withField(metadata, 'uid', sent.uid || old.uid);
   metadata = withField(metadata, 'resourceVersion', old.resourceVersion);
   metadata = withField(metadata, 'creationTimestamp', old.creationTimestamp);
@@ -87,12 +86,15 @@ function prepared(request: RegistryRequest, sent: Parts, old: Parts): KubeObject
   const { resource } = request;
   const { strategy } = resource;
   const name = endpointName(request);
-  const metadata = withServerMetadata(sent.metadata, old.metadata);
+  const metadata = withServerMetadata(
+    request.dryRun ? sent.metadata : withField(sent.metadata, 'selfLink', undefined),
+    old.metadata,
+  );
   let object: Parts = name === 'status' ? withField(old, 'status', sent.status) : sent;
   object = withField(object, 'metadata', metadata);
   if (name !== '') object = resource.endpoint(name)?.prepare?.(object, old, request) ?? object;
   else {
-    if (resource.hasStatus) object = withField(object, 'status', old.status);
+    if (resource.hasStatus && !strategy.keepsSentStatus) object = withField(object, 'status', old.status);
     object = strategy.prepareForUpdate?.(object, old, request) ?? object;
   }
   const { generation } = strategy;
@@ -108,6 +110,10 @@ async function validate(request: RegistryRequest, object: KubeObject, old: KubeO
   const endpoint = resource.endpoint(name);
   const at = Field.root();
   checkChangedMetadata(resource, object, old, at);
+  if (name === '' && strategy.revalidates) {
+    if (object.metadata !== old.metadata) checkNewMetadata(resource, object, at);
+    await strategy.validate?.(object, at, request);
+  }
   if (name !== '') await endpoint?.validate?.(object, old, at, request);
   else if (strategy.validateUpdate) await strategy.validateUpdate(object, old, at, request);
   else await strategy.validate?.(object, at, request);

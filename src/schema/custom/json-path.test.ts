@@ -22,7 +22,7 @@ test.each([
 });
 
 test('any text is refused or read as a path, and never crashes', () => {
-  const piece = fc.constantFrom('items', 'size', '[?(', ')]', '==', ...'.[]*@\'"\\:,-10 ');
+  const piece = fc.constantFrom('items', 'size', '[?(', ')]', '==', ...'.[]*@\'"\\:,-10 '.split(''));
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 14 }), (pieces) => {
       expect(parseJsonPath(pieces.join(''))?.(object) ?? []).toBeInstanceOf(Array);

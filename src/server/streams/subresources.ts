@@ -6,7 +6,7 @@ import { type KubeObject, Pod } from '../../kube/types.ts';
 import { requireUpgrade } from '../../transport/streams/handshake.ts';
 import { servePortForward } from '../../transport/streams/port-forward.ts';
 import { serveCommand } from '../../transport/streams/remote-command.ts';
-import { negotiate } from '../negotiation.ts';
+import { notAcceptable, preferredEncoding } from '../negotiation.ts';
 import { flagOf, type ResourceAddress, type ServerRequest } from '../request.ts';
 import { callerOf, callOf } from '../resources.ts';
 import type { StreamSettings } from './kubelet.ts';
@@ -45,7 +45,7 @@ async function log({ request: { exchange, upgrade, query }, address, locator }: 
   const pod = locator.require(Pod, address);
   const target = containerOf(pod, query.get('container') ?? undefined);
   const kubelet = pod.spec.nodeName ? await locator.kubeletFor(pod) : undefined;
-  negotiate(exchange.headers.accept, false);
+  if (preferredEncoding(exchange.headers.accept) === undefined) throw notAcceptable();
   if (kubelet === undefined) return exchange.respond(204, {});
   return sendLog(exchange, upgrade, asked, (signal) => kubelet.logs(target, asked, signal));
 }

@@ -18,6 +18,7 @@ import {
   SubjectAccessReview,
   type SubjectAccessReviewSpec,
 } from '../../../kube/types.ts';
+import { inGoOrder } from '../../../schema/go-order.ts';
 import type { RequestContext } from '../../context.ts';
 import { defineKind, type Strategy } from '../../strategy.ts';
 
@@ -86,7 +87,14 @@ function checkSpec(
 function checkReview({ metadata, spec }: SubjectAccessReview, at: Field, scope: Scope): void {
   checkSpec(spec, at.child('spec'), scope);
   if (!isEmpty(omit(metadata, 'managedFields', 'namespace'))) {
-    at.child('metadata').invalid(metadata, scope === 'local' ? 'must be empty except for namespace' : 'must be empty');
+    const managedFields = metadata.managedFields?.map((entry) => ({
+      ...entry,
+      fieldsV1: inGoOrder(undefined, entry.fieldsV1),
+    }));
+    at.child('metadata').invalid(
+      { ...metadata, managedFields },
+      scope === 'local' ? 'must be empty except for namespace' : 'must be empty',
+    );
   }
   if (scope !== 'local') return;
   const { resourceAttributes, nonResourceAttributes } = spec;

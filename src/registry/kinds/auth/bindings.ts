@@ -58,6 +58,7 @@ function defineBinding(kind: Kind<Binding>): Strategy<Binding> {
         .join(', '),
   });
   return defineKind(kind, {
+    revalidates: true,
     nameRule: pathSegmentName,
     createOnUpdate: true,
     setDefaults,

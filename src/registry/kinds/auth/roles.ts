@@ -35,6 +35,7 @@ function checkAggregation({ clusterRoleSelectors = [] }: AggregationRule, at: Fi
 const common = {
   nameRule: pathSegmentName,
   createOnUpdate: true,
+  revalidates: true,
   columns: [nameColumn, createdAtColumn],
   ...guardedBy(guardRole),
 };

@@ -15,7 +15,9 @@ import { type Labels, matches, selectorOf } from '../../../kube/selectors.ts';
 import { humanDuration } from '../../../kube/time.ts';
 import { Job, type JobSpec, type ObjectMeta, type PodTemplateSpec } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
+import type { RequestContext } from '../../context.ts';
 import { defineKind } from '../../strategy.ts';
+import { internalForm } from '../../validation/internal-form.ts';
 import { checkImmutable } from '../../validation/meta.ts';
 import { containerColumns, selectorColumn } from '../apps/columns.ts';
 import {
@@ -114,7 +116,7 @@ function withoutPlacement({ metadata, spec }: PodTemplateSpec): object {
   };
 }
 
-function checkSpecUpdate(spec: JobSpec, { spec: old, status }: Job, at: Field): void {
+function checkSpecUpdate(spec: JobSpec, { spec: old, status }: Job, at: Field, context: RequestContext): void {
   if (spec.completionMode !== 'Indexed') checkImmutable(spec.completions, old.completions, at.child('completions'));
   else if (
     spec.completions !== undefined &&
@@ -127,7 +129,7 @@ function checkSpecUpdate(spec: JobSpec, { spec: old, status }: Job, at: Field): 
   const fixedPart =
     old.suspend && !status.startTime ? withoutPlacement : (template: PodTemplateSpec): object => template;
   if (!equal(fixedPart(spec.template), fixedPart(old.template)))
-    at.child('template').invalid(spec.template, 'field is immutable');
+    at.child('template').invalid(internalForm('core.v1.PodTemplateSpec', spec.template, context), 'field is immutable');
   checkImmutable(spec.completionMode, old.completionMode, at.child('completionMode'));
   checkImmutable(showFailurePolicy(spec), showFailurePolicy(old), at.child('podFailurePolicy'));
   checkImmutable(spec.backoffLimitPerIndex, old.backoffLimitPerIndex, at.child('backoffLimitPerIndex'));
@@ -162,11 +164,11 @@ export const jobs = defineKind(Job, {
     droppingDisabledFields.prepareForCreate(job.spec.manualSelector ? job : withGeneratedSelector(job)),
   prepareForUpdate: droppingDisabledFields.prepareForUpdate,
   validate: (job, at) => checkJob(job, at),
-  validateUpdate(job, old, at) {
+  validateUpdate(job, old, at, context) {
     checkJob(job, at, old);
     // The real server checks the spec again, and so reports its faults twice.
     checkSpec(job.spec, at.child('spec'), old.spec);
-    checkSpecUpdate(job.spec, old, at.child('spec'));
+    checkSpecUpdate(job.spec, old, at.child('spec'), context);
   },
   *warnings(job, old) {
     if (!old) yield* nameWarnings(job.metadata);

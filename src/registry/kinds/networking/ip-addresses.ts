@@ -24,11 +24,11 @@ function parentCell({ spec: { parentRef } }: IPAddress): string {
 }
 
 export const ipAddresses: Strategy<IPAddress> = defineKind(IPAddress, {
+  revalidates: true,
   nameRule: strictIpProblems,
   validate: ({ spec }, at) => checkParent(spec.parentRef, at.child('spec').child('parentRef')),
   validateUpdate({ spec: { parentRef } }, old, root) {
     const at = root.child('spec').child('parentRef');
-    checkParent(parentRef, at);
     if (!equal(parentRef, old.spec.parentRef))
       at.invalid(asInternal(parentRef, { group: '', resource: '', namespace: '', name: '' }), 'field is immutable');
   },

@@ -98,6 +98,7 @@ function* warnings({ spec }: NetworkPolicy): Iterable<string> {
 }
 
 export const networkPolicies: Strategy<NetworkPolicy> = defineKind(NetworkPolicy, {
+  revalidates: true,
   generation: true,
   setDefaults: (policy) => edit(policy, 'spec', defaultSpec),
   validate,

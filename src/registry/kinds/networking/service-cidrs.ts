@@ -21,6 +21,7 @@ function checkCidrs(cidrs: readonly string[] = [], at: Field): void {
 
 export const serviceCidrs: Strategy<ServiceCIDR> = defineKind(ServiceCIDR, {
   keepsInitialStatus: true,
+  keepsSentStatus: true,
   ignores: [],
   validate: ({ spec }, at) => checkCidrs(spec.cidrs, at.child('spec').child('cidrs')),
   validateUpdate({ spec: { cidrs = [] } }, { spec: { cidrs: old = [] } }, root) {

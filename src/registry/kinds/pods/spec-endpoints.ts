@@ -4,9 +4,9 @@ import { equal, omit, own, quote, withField } from '../../../kube/json.ts';
 import { isPodLevelResource, isSidecar, qosClass } from '../../../kube/pods.ts';
 import type { Container, Pod, PodSpec, ResourceRequirements } from '../../../kube/types.ts';
 import type { Endpoint } from '../../strategy.ts';
+import { describeChanges, internalForm } from '../../validation/internal-form.ts';
 import { MIRROR } from './annotations.ts';
 import { checkPod } from './create.ts';
-import { describeChanges } from './describe-changes.ts';
 import { dropDisabledPodFields } from './disabled.ts';
 import { sameResources } from './resources.ts';
 
@@ -31,13 +31,14 @@ function refuse(root: Field, reason: string): void {
 export const ephemeralContainersEndpoint: Endpoint<Pod> = {
   prepare: (pod, old) =>
     withSpecOnly(pod, old, withField(old.spec, 'ephemeralContainers', pod.spec.ephemeralContainers)),
-  validate(pod, old, root) {
+  validate(pod, old, root, context) {
+    const shown = (container: object): unknown => internalForm('core.v1.EphemeralContainer', container, context);
     if (isStatic(old)) return refuse(root, 'static pods do not support ephemeral containers');
     checkPod(pod, root);
     for (const before of old.spec.ephemeralContainers ?? []) {
       const after = pod.spec.ephemeralContainers?.findLast(({ name }) => name === before.name);
       if (equal(after, before)) continue;
-      const change = after ? `changed\n${describeChanges(before, after)}` : 'removed\n';
+      const change = after ? `changed\n${describeChanges(shown(before), shown(after))}` : 'removed\n';
       root
         .child('spec.ephemeralContainers')
         .forbidden(`existing ephemeral containers ${quote(before.name)} may not be ${change}`);

@@ -10,12 +10,13 @@ import type {
   Pod,
   PodSpec,
 } from '../../../kube/types.ts';
+import type { RequestContext } from '../../context.ts';
+import { describeChanges, internalForm } from '../../validation/internal-form.ts';
 import { checkFinalizerDomain, checkObjectMeta, dnsSubdomainName } from '../../validation/meta.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from './annotations.ts';
 import { asInternal, checkEach, checkPresent } from './checks.ts';
 import { checkImageSpacing } from './containers.ts';
 import { checkPod } from './create.ts';
-import { describeChanges } from './describe-changes.ts';
 import { sameResources } from './resources.ts';
 import { checkToleration, REQUIRED } from './scheduling.ts';
 import { MAX_DEADLINE_SECONDS } from './spec.ts';
@@ -136,7 +137,7 @@ function withAllowedChangesUndone(
   });
 }
 
-function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field): void {
+function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field, context: RequestContext): void {
   if (!checkImages(spec, old, 'containers', at) || !checkImages(spec, old, 'initContainers', at)) return;
   if (!checkDeadline(spec.activeDeadlineSeconds, old.activeDeadlineSeconds, at.child('activeDeadlineSeconds'))) return;
   checkTolerationsKept(spec, old, at);
@@ -150,8 +151,9 @@ function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field): void {
     schedulingGates: old.schedulingGates,
   };
   if (equal(remainder, old)) return;
+  const [before, after] = [old, remainder].map((each) => internalForm('core.v1.PodSpec', each, context));
   at.forbidden(
-    `pod updates may not change fields other than ${UPDATABLE.join(',')}\n${describeChanges(old, remainder)}`,
+    `pod updates may not change fields other than ${UPDATABLE.join(',')}\n${describeChanges(before, after)}`,
   );
 }
 
@@ -161,9 +163,9 @@ function recheckMetadata({ metadata }: Pod, old: Pod, at: Field): void {
   checkEach(metadata, 'finalizers', at, checkFinalizerDomain);
 }
 
-export function checkPodUpdate(pod: Pod, old: Pod, root: Field): void {
+export function checkPodUpdate(pod: Pod, old: Pod, root: Field, context: RequestContext): void {
   recheckMetadata(pod, old, root.child('metadata'));
   if (pod.spec !== old.spec || pod.metadata.annotations !== old.metadata.annotations) checkPod(pod, root);
   checkAnnotationUpdate(pod, old, root);
-  if (pod.spec !== old.spec) checkSpecUpdate(pod.spec, old.spec, root.child('spec'));
+  if (pod.spec !== old.spec) checkSpecUpdate(pod.spec, old.spec, root.child('spec'), context);
 }

@@ -50,7 +50,7 @@ export function checkAttributeName(name: string, at: Field): void {
   if (second === undefined) return checkIdentifier(first, at);
   // The real server lets a name with more slashes pass.
   if (rest.length > 0) return;
-  if (first === '') at.required('the prefix must not be empty');
+  if (first === '') at.required('the domain must not be empty');
   else checkCsiDriverName(first, at);
   if (second === '') at.required('the name must not be empty');
   else checkIdentifier(second, at);

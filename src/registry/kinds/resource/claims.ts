@@ -21,6 +21,7 @@ function stateCell({ metadata, status }: ResourceClaim): string {
 const prepareClaim = (claim: ResourceClaim): ResourceClaim => edit(claim, 'spec', withoutAlphaFields);
 
 export const resourceClaims: Strategy<ResourceClaim> = defineKind(ResourceClaim, {
+  revalidates: true,
   returnsDeleted: true,
   setDefaults: (claim) => edit(claim, 'spec', defaultDeviceRequests),
   prepareForCreate: prepareClaim,
@@ -38,6 +39,7 @@ const prepareTemplate = (template: ResourceClaimTemplate): ResourceClaimTemplate
   edit(template, 'spec', (spec) => edit(spec, 'spec', withoutAlphaFields));
 
 export const resourceClaimTemplates: Strategy<ResourceClaimTemplate> = defineKind(ResourceClaimTemplate, {
+  revalidates: true,
   returnsDeleted: true,
   setDefaults: (template) => edit(template, 'spec', (spec) => edit(spec, 'spec', defaultDeviceRequests)),
   prepareForCreate: prepareTemplate,
@@ -49,9 +51,10 @@ export const resourceClaimTemplates: Strategy<ResourceClaimTemplate> = defineKin
   },
   validateUpdate({ spec }, old, at, context) {
     if (equal(spec, old.spec)) return;
-    // Go embeds the metadata, so its fields come out beside the spec.
-    const shown = { ...spec.metadata, Spec: internalForm('resource.v1.ResourceClaimSpec', spec.spec, context) };
-    at.child('spec').invalid(shown, 'field is immutable');
+    at.child('spec').invalid(
+      internalForm('resource.v1.ResourceClaimTemplateSpec', spec, context),
+      'field is immutable',
+    );
   },
   columns: [nameColumn, ageColumn],
 });

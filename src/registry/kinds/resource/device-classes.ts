@@ -10,6 +10,7 @@ const withoutAlphaFields = (deviceClass: DeviceClass): DeviceClass =>
   edit(deviceClass, 'spec', (spec) => omit(spec, 'extendedResourceName'));
 
 export const deviceClasses: Strategy<DeviceClass> = defineKind(DeviceClass, {
+  revalidates: true,
   generation: true,
   returnsDeleted: true,
   prepareForCreate: withoutAlphaFields,

@@ -4,6 +4,7 @@ import { dnsSubdomainProblems, isLongerThan } from '../../../kube/names.ts';
 import { VolumeAttachment, type VolumeAttachmentSource } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind, type Strategy } from '../../strategy.ts';
+import { internalForm } from '../../validation/internal-form.ts';
 import { checkInlineVolumeSpec, defaultVolumeSpec } from '../core/volumes/spec.ts';
 import { checkPresent } from '../pods/checks.ts';
 import { edit } from '../pods/edit.ts';
@@ -65,15 +66,14 @@ export const volumeAttachments: Strategy<VolumeAttachment> = defineKind(VolumeAt
     if (volume !== undefined)
       at.child('spec.source.persistentVolumeName').invalidIf(volume, dnsSubdomainProblems(volume));
   },
-  validateUpdate(attachment, old, at) {
-    const { attacher, source, nodeName } = attachment.spec;
+  revalidates: true,
+  validateUpdate(attachment, old, at, context) {
     checkAttachment(attachment, at);
     if (equal(attachment.spec, old.spec)) return;
-    const Source = {
-      PersistentVolumeName: source.persistentVolumeName ?? null,
-      InlineVolumeSpec: source.inlineVolumeSpec ?? null,
-    };
-    at.child('spec').invalid({ Attacher: attacher, Source, NodeName: nodeName }, 'field is immutable');
+    at.child('spec').invalid(
+      internalForm('storage.v1.VolumeAttachmentSpec', attachment.spec, context),
+      'field is immutable',
+    );
   },
   endpoints: {
     status: {

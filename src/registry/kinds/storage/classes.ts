@@ -105,6 +105,7 @@ function validateAttributes({ driverName, parameters }: VolumeAttributesClass, a
 }
 
 export const volumeAttributesClasses: Strategy<VolumeAttributesClass> = defineKind(VolumeAttributesClass, {
+  revalidates: true,
   returnsDeleted: true,
   validate: validateAttributes,
   validateUpdate(attributes, old, at) {

@@ -110,6 +110,7 @@ function validateNode({ spec }: CSINode, root: Field): void {
 }
 
 export const csiNodes: Strategy<CSINode> = defineKind(CSINode, {
+  revalidates: true,
   versionRequired: true,
   returnsDeleted: true,
   validate: validateNode,

@@ -5,7 +5,9 @@ import { milliValue } from '../../../../kube/quantity.ts';
 import { CLASS_ANNOTATION, compareSizes } from '../../../../kube/storage.ts';
 import { PersistentVolumeClaim, type PersistentVolumeClaimSpec as Spec } from '../../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../../columns.ts';
+import type { RequestContext } from '../../../context.ts';
 import { defineKind, type Strategy } from '../../../strategy.ts';
+import { describeChanges, internalForm } from '../../../validation/internal-form.ts';
 import { checkImmutable, checkOneOf } from '../../../validation/meta.ts';
 import { checkClaimSpec } from '../../pods/claims.ts';
 import { defaultClaimSpec, defaultResourceList } from '../../pods/defaults.ts';
@@ -70,7 +72,12 @@ function permittedSpec({ metadata, spec, status }: PersistentVolumeClaim, old: P
     : permitted;
 }
 
-function validateUpdate(claim: PersistentVolumeClaim, old: PersistentVolumeClaim, root: Field): void {
+function validateUpdate(
+  claim: PersistentVolumeClaim,
+  old: PersistentVolumeClaim,
+  root: Field,
+  context: RequestContext,
+): void {
   const { spec } = claim;
   const at = root.child('spec');
   checkClaimSpec(spec, at);
@@ -79,8 +86,11 @@ function validateUpdate(claim: PersistentVolumeClaim, old: PersistentVolumeClaim
   const permitted = permittedSpec(claim, old, root);
   // The same amount may be written in another way.
   if (!equal(spec, growth === 0 ? withValueAt(permitted, ['resources', 'requests', 'storage'], size) : permitted)) {
+    const [before, after] = [permitted, spec].map((each) =>
+      internalForm('core.v1.PersistentVolumeClaimSpec', each, context),
+    );
     at.forbidden(
-      'spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims',
+      `spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims\n${describeChanges(before, after)}`,
     );
   }
   if (growth < 0 && compareSizes(size, old.status.capacity?.storage) <= 0) {
@@ -136,6 +146,7 @@ function* warnings(claim: PersistentVolumeClaim): Iterable<string> {
 }
 
 export const persistentVolumeClaims: Strategy<PersistentVolumeClaim> = defineKind(PersistentVolumeClaim, {
+  revalidates: true,
   returnsDeleted: true,
   setDefaults: (claim) =>
     edit(edit(claim, 'spec', defaultClaimSpec), 'status', (status) =>

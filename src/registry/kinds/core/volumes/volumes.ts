@@ -5,6 +5,7 @@ import { PersistentVolume, type PersistentVolumeSpec } from '../../../../kube/ty
 import { ageColumn, nameColumn } from '../../../columns.ts';
 import type { RequestContext } from '../../../context.ts';
 import { defineKind, type Strategy } from '../../../strategy.ts';
+import { describeChanges, internalForm } from '../../../validation/internal-form.ts';
 import { checkImmutable } from '../../../validation/meta.ts';
 import { edit } from '../../pods/edit.ts';
 import { DEPRECATED_NODE_LABELS, DEPRECATED_VOLUMES } from '../../pods/warnings.ts';
@@ -42,13 +43,24 @@ function validate({ metadata, spec }: PersistentVolume, at: Field): void {
   }
 }
 
-function checkSpecChange(spec: PersistentVolumeSpec, old: PersistentVolumeSpec, at: Field): void {
+function internalSource(spec: PersistentVolumeSpec, context: RequestContext): object {
+  const fields = Object.entries(internalForm('core.v1.PersistentVolumeSpec', spec, context) as object);
+  return Object.fromEntries(fields.filter(([name]) => SOURCES.some((key) => key.toLowerCase() === name.toLowerCase())));
+}
+
+function checkSpecChange(
+  spec: PersistentVolumeSpec,
+  old: PersistentVolumeSpec,
+  at: Field,
+  context: RequestContext,
+): void {
   // The secret for expanding a CSI volume may be added later.
   const compared = old.csi?.controllerExpandSecretRef
     ? spec
     : edit(spec, 'csi', (csi) => omit(csi, 'controllerExpandSecretRef'));
   if (SOURCES.some((key) => !equal(compared[key], old[key]))) {
-    at.child('persistentvolumesource').forbidden('spec.persistentvolumesource is immutable after creation');
+    const changes = describeChanges(internalSource(old, context), internalSource(compared, context));
+    at.child('persistentvolumesource').forbidden(`spec.persistentvolumesource is immutable after creation\n${changes}`);
   }
   checkImmutable(spec.volumeMode, old.volumeMode, at.root.child('volumeMode'));
   if (old.nodeAffinity && !equal(spec.nodeAffinity, old.nodeAffinity)) {
@@ -79,7 +91,7 @@ function* warnings(volume: PersistentVolume): Iterable<string> {
   }
   for (const key of SOURCES)
     if (spec[key] && key !== 'flocker' && key !== 'quobyte' && DEPRECATED_VOLUMES[key])
-      yield `spec.${key}: ${DEPRECATED_VOLUMES[key]}`;
+      yield `spec.${key === 'storageos' ? 'storageOS' : key}: ${DEPRECATED_VOLUMES[key]}`;
 }
 
 /** A client that changes the phase need not say when. */
@@ -105,10 +117,10 @@ export const persistentVolumes: Strategy<PersistentVolume> = defineKind(Persiste
     status: { phase: 'Pending', lastPhaseTransitionTime: now(context) },
   }),
   validate,
-  validateUpdate(volume, old, at) {
+  validateUpdate(volume, old, at, context) {
     validate(volume, at);
     checkVolumeSpec(volume.spec, at.child('spec'));
-    checkSpecChange(volume.spec, old.spec, at.child('spec'));
+    checkSpecChange(volume.spec, old.spec, at.child('spec'), context);
   },
   warnings,
   endpoints: { status: { prepare: datePhase } },
