@@ -1,5 +1,6 @@
 // Choosing which pods of lower priority make way. Decisions only: the scheduler does the evicting.
 import type { Cache } from '../client/cache.ts';
+import type { Random } from '../clock/random.ts';
 import { findCondition } from '../kube/conditions.ts';
 import { isEmpty, own } from '../kube/json.ts';
 import { matches, selectorOf } from '../kube/selectors.ts';
@@ -27,7 +28,7 @@ const startOf = ({ pod }: PodInfo): number =>
 const byImportance = (a: PodInfo, b: PodInfo): number =>
   b.template.priority - a.template.priority || startOf(a) - startOf(b);
 
-function isPreempted({ metadata, status }: Pod): boolean {
+export function isPreempted({ metadata, status }: Pod): boolean {
   const condition = findCondition(status.conditions, 'DisruptionTarget');
   return Boolean(metadata.deletionTimestamp) && condition?.status === 'True' && condition.reason === PREEMPTION_REASON;
 }
@@ -66,8 +67,8 @@ export class Preemption {
     return [...nominated.pods].some(isLeaving) ? 'not eligible due to a terminating pod on the nominated node.' : undefined;
   }
 
-  /** The least harmful way to make room on one of the `crowded` nodes, from `offset` on; or why there is none. */
-  plan(attempt: Attempt, crowded: readonly NodeInfo[], offset: number): Eviction | string {
+  /** The least harmful way to make room on one of the `crowded` nodes; or why there is none. */
+  plan(attempt: Attempt, crowded: readonly NodeInfo[], random: Random): Eviction | string {
     const total = this.#state.nodes.size;
     const refusals = new Map([[NOT_HELPFUL, total - crowded.length]]);
     if (this.#state.lowestPriority >= attempt.info.template.priority) {
@@ -77,6 +78,7 @@ export class Preemption {
       attempt.profile.settings.args.DefaultPreemption ?? {};
     const enough = Math.max(Math.floor((crowded.length * minCandidateNodesPercentage) / 100), minCandidateNodesAbsolute);
     const options: Eviction[] = [];
+const offset = crowded.length > enough ? random.below(crowded.length) : 0;
     for (const node of [...crowded.slice(offset), ...crowded.slice(0, offset)]) {
       const option = this.on(attempt, node);
       if ('victims' in option) options.push(option);

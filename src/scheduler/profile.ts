@@ -1,5 +1,10 @@
 // Which plugins a scheduler runs, in what order and with what weight.
-import type { NodeAffinity, TopologySpreadConstraint } from '../kube/types.ts';
+import type { Kind } from '../kube/kind.ts';
+import type { KubeObject, NodeAffinity, Pod, TopologySpreadConstraint } from '../kube/types.ts';
+import { adaptPlugin, type SchedulerPlugin } from './custom-plugins.ts';
+import { dynamicResources } from './plugins/devices/dynamic-resources.ts';
+import { volumeBinding } from './plugins/volumes/binding.ts';
+import { nodeVolumeLimits, volumeRestrictions, volumeZone } from './plugins/volumes/rules.ts';
 import type { Plugin, PluginContext } from './plugin.ts';
 import { imageLocality } from './plugins/image-locality.ts';
 import { interPodAffinity, type InterPodAffinityArgs } from './plugins/inter-pod-affinity.ts';
@@ -77,7 +82,10 @@ export const DEFAULT_PROFILE: ProfileSettings = {
 
 export interface Profile {
   readonly settings: ProfileSettings;
-  readonly gates: readonly Plugin[];
+  /** False if a filter may tell apart pods that share a template. */
+readonly groupsPods: boolean;
+readonly gates: readonly Plugin[];
+readonly remedies: readonly Plugin[];
   readonly filters: readonly Plugin[];
   readonly scorers: readonly { readonly plugin: Plugin; readonly weight: number }[];
 }
@@ -91,22 +99,63 @@ function builtInPlugins(context: PluginContext, args: PluginArgs): Plugin[] {
     nodeAffinity(args.NodeAffinity?.addedAffinity),
     nodePorts,
     nodeResourcesFit(args.NodeResourcesFit),
-    topologySpread(context, args.PodTopologySpread?.defaultConstraints),
+    volumeRestrictions(context),nodeVolumeLimits(context),volumeBinding(context),volumeZone(context),dynamicResources(context),topologySpread(context, args.PodTopologySpread?.defaultConstraints),
     interPodAffinity(context, args.InterPodAffinity),
     balancedAllocation(args.NodeResourcesBalancedAllocation?.resources),
     imageLocality(context),
   ];
 }
 
-export function buildProfile(settings: ProfileSettings, context: PluginContext): Profile {
-  const all = builtInPlugins(context, settings.args);
-  for (const kind of all.flatMap(({ reads }) => reads ?? [])) context.informers.of(kind);
-  const named = (name: string): Plugin[] => all.filter((plugin) => plugin.name === name);
-  const { preEnqueue, filter, score } = settings.plugins;
+function buildProfile(settings: ProfileSettings, context: PluginContext, custom: readonly SchedulerPlugin[]): Profile {
+  const builtIn = builtInPlugins(context, settings.args);
+  const named = (name: string): Plugin[] => builtIn.filter((plugin) => plugin.name === name);
+  const added = custom.map((each) => ({ plugin: adaptPlugin(each), weight: each.weight ?? 1 }));
+  const { preEnqueue, filter, postFilter, score } = settings.plugins;
   return {
     settings,
+    groupsPods: custom.every((plugin) => plugin.filter === undefined),
     gates: preEnqueue.flatMap(named),
-    filters: filter.flatMap(named),
-    scorers: score.flatMap(({ name, weight }) => named(name).map((plugin) => ({ plugin, weight }))),
+    filters: [...filter.flatMap(named), ...added.map(({ plugin }) => plugin)],
+    remedies: postFilter.flatMap(named),
+    scorers: [...score.flatMap(({ name, weight }) => named(name).map((plugin) => ({ plugin, weight }))), ...added],
   };
+}
+
+export interface SchedulerSettings {
+  readonly profiles?: readonly [ProfileSettings, ...ProfileSettings[]];
+  readonly plugins?: readonly SchedulerPlugin[];
+  /** Gives the first profile the pods that name a scheduler which no profile has. */
+  readonly adoptsAllPods?: boolean;
+}
+
+export class Profiles {
+  readonly first: Profile;
+  readonly gates: readonly Plugin[];
+  /** Besides nodes and pods: what the plugins read. */
+  readonly kinds: readonly Kind<KubeObject>[];
+  readonly #byName: ReadonlyMap<string | undefined, Profile>;
+  readonly #loaders: readonly Plugin[];
+  readonly #adoptsAllPods: boolean;
+
+  constructor(context: PluginContext, { profiles: [first, ...rest] = [DEFAULT_PROFILE], plugins = [], adoptsAllPods = false }: SchedulerSettings) {
+    this.first = buildProfile(first, context, plugins);
+    const all = [this.first, ...rest.map((settings) => buildProfile(settings, context, plugins))];
+    const used = all.flatMap(({ gates, filters, scorers }) => [...gates, ...filters, ...scorers.map(({ plugin }) => plugin)]);
+    this.gates = all.flatMap(({ gates }) => gates);
+    this.kinds = [...new Set(used.flatMap(({ reads }) => reads ?? []))];
+    this.#byName = new Map(all.map((profile) => [profile.settings.schedulerName, profile]));
+    this.#loaders = used.filter((plugin) => plugin.load !== undefined);
+    this.#adoptsAllPods = adoptsAllPods;
+  }
+
+  /** Undefined if the pod is another scheduler's. */
+  for({ spec }: Pod): Profile | undefined {
+    return this.#byName.get(spec.schedulerName) ?? (this.#adoptsAllPods ? this.first : undefined);
+  }
+
+  /** Await this right before making an attempt. */
+  loading(): Promise<unknown> | undefined {
+    const loads = this.#loaders.flatMap((plugin) => plugin.load?.() ?? []);
+    return loads.length > 0 ? Promise.all(loads) : undefined;
+  }
 }

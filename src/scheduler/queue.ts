@@ -13,12 +13,11 @@ export interface Waiting extends PodInfo {
 }
 
 /** What is known of a group that fitted nowhere. */
-interface Setback {
+export interface Setback {
   readonly refusers: ReadonlySet<Plugin>;
   readonly screen: NodeFilter;
   readonly mayPreempt: boolean;
-  /** The nodes that have since changed for the better. */
-  readonly leads: Set<NodeInfo>;
+  
 }
 
 export interface Group {
@@ -29,7 +28,12 @@ export interface Group {
   first: Waiting;
   /** Undefined if any node might do. */
   setback: Setback | undefined;
+/** The nodes that have changed for the better since the setback. */
+readonly leads: Set<NodeInfo>;
 }
+
+/** Beyond this, a search of the whole cluster is simpler than keeping a list. */
+const MOST_LEADS = 100;
 
 const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
 
@@ -61,6 +65,7 @@ export class SchedulingQueue {
       untold: new Set<Waiting>(),
       first: waiting,
       setback: undefined,
+leads: new Set<NodeInfo>(),
     };
     this.#groups.set(groupId, group);
     this.#byPod.set(waiting.key, { waiting, group });
@@ -102,19 +107,26 @@ export class SchedulingQueue {
   }
 
   /** Sets a group aside until something changes. Without a setback, the one that it had still holds. */
-  park(group: Group, setback?: Omit<Setback, 'leads'>): void {
+  park(group: Group, setback?: Setback): void {
     this.#due.delete(group.first);
-    group.setback?.leads.clear();
+    group.leads.clear();
     if (setback === undefined) return;
     this.#clearSetback(group);
-    group.setback = { ...setback, leads: new Set() };
+    group.setback = setback;
     this.#setBack.add(group);
     for (const plugin of setback.refusers) {
       if (plugin.mayHelp) this.#byRefuser.set(plugin, (this.#byRefuser.get(plugin) ?? new Set<Group>()).add(group));
     }
   }
 
-  /** The node is new, has changed, or has lost a pod. */
+  /** The members to tell why they wait: those that have never been told, and the first few. */
+takeAudience(group: Group, few: number): Set<Waiting> {
+const audience = new Set([...group.members.toArray(few).map(([, waiting]) => waiting), ...group.untold]);
+group.untold.clear();
+return audience;
+}
+
+/** The node is new, has changed, or has lost a pod. */
   improve(node: NodeInfo): void {
     if (this.#setBack.size > 0) this.#improved.add(node);
   }
@@ -134,13 +146,15 @@ export class SchedulingQueue {
   #followLeads(lowestPriority: number): void {
     for (const group of this.#setBack) {
       if (group.setback === undefined) continue;
-      const { screen, leads, mayPreempt } = group.setback;
+      const { leads } = group;
+const { screen, mayPreempt } = group.setback;
       const hasLessers = mayPreempt && lowestPriority < group.first.template.priority;
       for (const node of this.#improved) {
         const refusal = screen(node);
         if (refusal === undefined || (hasLessers && refusal.preemptionMayHelp)) leads.add(node);
       }
-      if (leads.size > 0) this.#due.set(group.first, group);
+      if (leads.size > MOST_LEADS) this.#reopen(group);
+else if (leads.size > 0) this.#due.set(group.first, group);
     }
     this.#improved.clear();
   }
@@ -154,5 +168,6 @@ export class SchedulingQueue {
     for (const plugin of group.setback?.refusers ?? []) this.#byRefuser.get(plugin)?.delete(group);
     this.#setBack.delete(group);
     group.setback = undefined;
+group.leads.clear();
   }
 }

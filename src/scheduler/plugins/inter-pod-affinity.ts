@@ -100,7 +100,8 @@ export function interPodAffinity(
     },
     mayHelp(change, { pod, template }) {
       if (change.type === 'node' || change.type === 'object') return true;
-      const { other } = change;
+      if (change.type === 'pod-leaving') return false;
+const { other } = change;
       if (change.type === 'pod-placed') return template.terms.some((term) => demands(term) && selects(term, other.pod));
       return (
         template.terms.some((term) => term.weight === undefined && selects(term, other.pod)) ||

@@ -4,12 +4,20 @@ import { matches, type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Pod, TopologySpreadConstraint } from '../../kube/types.ts';
 import { MAX_SCORE, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
 import type { NodeInfo, PodInfo } from '../state/node-info.ts';
-import { type Domain, HOSTNAME_LABEL, type Scope, Tally, ZONE_LABEL } from '../state/topology.ts';
+import { type Domain, HOSTNAME_LABEL, type Scope, Tally, type Topology, ZONE_LABEL } from '../state/topology.ts';
 import { SIBLING_KINDS, siblingSelector } from './siblings.ts';
 
 interface Constraint {
   readonly rule: TopologySpreadConstraint;
   readonly selector: Selector | undefined;
+}
+
+interface Measure extends Constraint {
+readonly tally: Tally;
+readonly everywhere: Topology;
+readonly inScope: Topology;
+/** Gives the function that counts the pods in a domain of `everywhere`. */
+readonly counter: () => (domain: Domain) => number;
 }
 
 const SKEWED = occupied("node(s) didn't match pod topology spread constraints");
@@ -56,7 +64,7 @@ export function topologySpread(
     return selector.length === 0 ? [] : rules.map((rule) => ({ rule, selector }));
   }
 
-  function measure(info: PodInfo, { rule, selector }: Constraint, requiredKeys: readonly string[]) {
+  function measure(info: PodInfo, { rule, selector }: Constraint, requiredKeys: readonly string[]): Measure {
     const namespaces = [info.pod.metadata.namespace ?? ''];
     const tally = selector?.length ? census.tally({ selector, namespaces, skipsTerminating: true }) : new Tally();
     const everywhere = census.topology(rule.topologyKey);

@@ -38,7 +38,12 @@ export class ClusterState {
     return Math.min(...this.#priorities.keys());
   }
 
-  describe(pod: Pod): PodInfo {
+  /** False once the node has been removed. */
+has(node: NodeInfo): boolean {
+return this.#nodes.get(node.name) === node;
+}
+
+describe(pod: Pod): PodInfo {
     return { pod, template: this.#templates.of(pod) };
   }
 

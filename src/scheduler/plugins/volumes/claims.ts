@@ -1,0 +1,41 @@
+// How the volume plugins find a pod's claims.
+import type { Informers } from '../../../client/informers.ts';
+import { quote } from '../../../kube/json.ts';
+import { PersistentVolume, PersistentVolumeClaim, type Pod, type Volume } from '../../../kube/types.ts';
+import { type Change, type Refusal, unsuitable } from '../../plugin.ts';
+import type { PodInfo } from '../../state/node-info.ts';
+
+export function claimNameOf(pod: Pod, { name, ephemeral, persistentVolumeClaim }: Volume): string | undefined {
+  return ephemeral ? `${pod.metadata.name}-${name}` : persistentVolumeClaim?.claimName;
+}
+
+export const claimNamesOf = ({ pod, template }: PodInfo): string[] => [
+  ...new Set(template.volumes.flatMap((volume) => claimNameOf(pod, volume) ?? [])),
+];
+
+/** Those that exist. */
+export function claimsOf(info: PodInfo, informers: Informers): PersistentVolumeClaim[] {
+  if (info.template.volumes.length === 0) return [];
+  const { namespace } = info.pod.metadata;
+  return claimNamesOf(info).flatMap((name) => informers.of(PersistentVolumeClaim).get({ namespace, name }) ?? []);
+}
+
+export const volumeOf = ({ spec }: PersistentVolumeClaim, informers: Informers): PersistentVolume | undefined =>
+  informers.of(PersistentVolume).getByKey(spec.volumeName ?? '');
+
+export const classNameOf = ({ metadata, spec }: PersistentVolumeClaim | PersistentVolume): string =>
+  metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName ?? '';
+
+export const missingClaim = (name: string): Refusal => unsuitable(`persistentvolumeclaim ${quote(name)} not found`);
+
+/** A change to storage concerns a pod unless it is to some other pod's claim or volume. */
+export function concernsStorageOf(change: Change, info: PodInfo): boolean {
+  if (change.type !== 'object') return false;
+  const { kind, object, previous } = change;
+  const metadata = (object ?? previous)?.metadata;
+  const isOwn = (claim: { readonly namespace?: string; readonly name?: string }): boolean =>
+    claim.namespace === info.pod.metadata.namespace && claimNamesOf(info).includes(claim.name ?? '');
+  if (kind === PersistentVolumeClaim) return metadata !== undefined && isOwn(metadata);
+  const holder = kind === PersistentVolume ? (object as PersistentVolume | undefined)?.spec.claimRef : undefined;
+  return holder === undefined || isOwn(holder);
+}

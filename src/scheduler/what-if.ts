@@ -1,0 +1,117 @@
+// Asks the scheduler's own filters about a cluster that differs from the real one.
+import { type ComponentContext, onStop } from '../client/component.ts';
+import { keyOf } from '../kube/kind.ts';
+import { isTerminal } from '../kube/pods.ts';
+import { Node, Pod } from '../kube/types.ts';
+import { Attempt } from './attempt.ts';
+import { Profiles, type SchedulerSettings } from './profile.ts';
+import { ClusterState } from './state/cluster-state.ts';
+import type { NodeInfo } from './state/node-info.ts';
+
+/** The cluster as it is, plus the changes made here. Each change, and undoing it, costs only what it touches. */
+export class Scenario {
+  readonly #state: ClusterState;
+  readonly #profiles: Profiles;
+  readonly #undo: (() => void)[] = [];
+
+  constructor(state: ClusterState, profiles: Profiles) {
+    this.#state = state;
+    this.#profiles = profiles;
+  }
+
+  /** Each with its pods and the totals of their requests. */
+  get nodes(): ReadonlyMap<string, NodeInfo> {
+    return this.#state.nodes;
+  }
+
+  /** Adds a node, or replaces the one of that name and keeps its pods. */
+  addNode(node: Node): void {
+    this.#rememberNode(node.metadata.name);
+    this.#state.setNode(node);
+  }
+
+  /** Its pods no longer count anywhere, until they are added to another node. */
+  removeNode(name: string): void {
+    this.#rememberNode(name);
+    this.#state.removeNode(name);
+  }
+
+  /** Puts the pod on the node whether or not it fits, moving it if it is elsewhere. */
+  addPod(pod: Pod, nodeName: string): void {
+    this.removePod(pod);
+    this.#state.place(this.#state.describe(pod), nodeName);
+    this.#undo.push(() => this.#state.remove(keyOf(pod.metadata)));
+  }
+
+  removePod(pod: Pod): void {
+    const placement = this.#state.remove(keyOf(pod.metadata));
+    if (placement) this.#undo.push(() => this.#state.place(placement, placement.nodeName));
+  }
+
+  /** The first of these nodes, by default of all, that would take the pod. Remove a placed pod before asking. */
+  firstFit(pod: Pod, nodeNames: Iterable<string> = this.nodes.keys()): string | undefined {
+    const attempt = this.attempt(pod);
+    for (const name of attempt.veto ? [] : nodeNames) {
+      const node = this.nodes.get(name);
+      if (node && attempt.verdictOn(node) === undefined) return name;
+    }
+    return undefined;
+  }
+
+  /** For reasons and scores. The node that the pod is bound to, if any, is ignored. */
+  attempt(pod: Pod): Attempt {
+    const unbound = pod.spec.nodeName ? { ...pod, spec: { ...pod.spec, nodeName: undefined } } : pod;
+    return new Attempt(this.#state.describe(unbound), this.#profiles.for(pod) ?? this.#profiles.first, this.#state);
+  }
+
+  /** Gives the function that undoes every change made after this call. */
+  checkpoint(): () => void {
+    const { length } = this.#undo;
+    return () => {
+      while (this.#undo.length > length) this.#undo.pop()?.();
+    };
+  }
+
+  #rememberNode(name: string): void {
+    const node = this.nodes.get(name)?.node;
+    this.#undo.push(() => (node ? this.#state.setNode(node) : this.#state.removeNode(name)));
+  }
+}
+
+/** Follows the cluster through the informers until the context's signal aborts. It writes nothing. */
+export class WhatIf {
+  readonly profiles: Profiles;
+  readonly #context: ComponentContext;
+  readonly #state = new ClusterState();
+
+  constructor(context: ComponentContext, settings: SchedulerSettings = {}) {
+    const { informers } = context;
+    const state = this.#state;
+    this.#context = context;
+    this.profiles = new Profiles({ ...context, state }, settings);
+    for (const kind of this.profiles.kinds) informers.of(kind);
+    const onNode = (node: Node | undefined, _: unknown, name: string): void => {
+      if (node) state.setNode(node);
+      else state.removeNode(name);
+    };
+    const onPod = (pod: Pod | undefined, _: unknown, key: string): void => {
+      if (pod?.spec.nodeName && !isTerminal(pod)) state.setPod(pod, pod.spec.nodeName);
+      else state.remove(key);
+    };
+    onStop(context, informers.of(Node).onChange(onNode));
+    onStop(context, informers.of(Pod).onChange(onPod));
+  }
+
+  /** Runs `explore`, which must not wait for anything, on the present cluster, and undoes all that it changed. */
+  async imagine<T>(explore: (scenario: Scenario) => T): Promise<T> {
+    await this.#context.informers.synced();
+    await this.profiles.loading();
+    const scenario = new Scenario(this.#state, this.profiles);
+    const undo = scenario.checkpoint();
+    try {
+      return explore(scenario);
+    } finally {
+      undo();
+    }
+  }
+}
