@@ -4,3 +4,4 @@ export type { ClusterOptions } from './cluster/options.ts';
 export { StatusError } from './kube/errors.ts';
 export { type Kind, kindOf } from './kube/kind.ts';
 export * from './kube/types.ts';
+export type { CandidateNode, SchedulerPlugin } from './scheduler/custom-plugins.ts';

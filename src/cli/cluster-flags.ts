@@ -21,6 +21,7 @@ export function withClusterFlags(command: Command): Command {
     .optionsGroup('What runs:')
     .option('--controllers <list>', "which controllers, in kube-controller-manager's syntax (default: *)")
     .option('--no-scheduler', 'leave out the scheduler')
+    .option('--scheduler-config <file>', 'a KubeSchedulerConfiguration: profiles, plugins and weights')
     .option('--api-only', 'leave out controllers, scheduler and nodes')
     .option('--bare', 'only what a real control plane has: no nodes, default StorageClass, addresses or metrics')
     .option('--max-pods <count>', 'the most pods that controllers keep in being (default: 200000)', wholeNumber)

@@ -4,13 +4,14 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { StatusError, UsageError } from '../kube/errors.ts';
 import { addControlPlane } from './commands/control-plane.ts';
 import { addDown } from './commands/down.ts';
+import { addExplain } from './commands/explain.ts';
 import { addLs } from './commands/ls.ts';
 import { addRun } from './commands/run.ts';
 import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
 import { say } from './logger.ts';
 
-const COMMANDS = [addUp, addRun, addDown, addLs, addControlPlane, addTrace];
+const COMMANDS = [addUp, addRun, addDown, addLs, addExplain, addControlPlane, addTrace];
 
 const program = new Command('kubetwin')
   .description(packageJson.description)

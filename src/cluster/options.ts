@@ -1,4 +1,5 @@
 import type { Logger } from '../kube/logger.ts';
+import type { SchedulerPlugin } from '../scheduler/custom-plugins.ts';
 import type { SimulatedOptions } from '../node/providers/simulated/provider.ts';
 import type { FleetConfig } from './config.ts';
 
@@ -27,6 +28,12 @@ export interface ClusterOptions extends FleetConfig {
   /** In kube-controller-manager's syntax, such as `*,-node-lifecycle-controller`. */
   readonly controllers?: string;
   readonly scheduler?: boolean;
+  /** A KubeSchedulerConfiguration: the path of its file, or the document itself. */
+  readonly schedulerConfig?: string | object;
+  /** Filters and scores of your own. This option has no flag. */
+  readonly schedulerPlugins?: readonly SchedulerPlugin[];
+  /** @internal Schedules the pods that name an unknown scheduler too. */
+  readonly adoptsAllPods?: boolean;
   /** Leaves out controllers, scheduler and nodes. */
   readonly apiOnly?: boolean;
   /** Only what a real control plane has: no nodes, default StorageClass, load-balancer addresses or metrics. */

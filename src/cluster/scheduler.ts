@@ -10,14 +10,17 @@ export async function schedulerSettingsOf(
   { schedulerConfig, schedulerPlugins: plugins = [], adoptsAllPods }: ClusterOptions,
   clock: Clock,
 ): Promise<SchedulerSettings> {
-  for (const [i, { name, filter, score, weight = 1 }] of plugins.entries()) {
-    if (!name || (typeof filter !== 'function' && typeof score !== 'function')) {
+  for (const [i, plugin] of plugins.entries()) {
+    const { name, weight = 1 } = plugin;
+    if (!name || (typeof plugin.filter !== 'function' && typeof plugin.score !== 'function')) {
       throw new UsageError(`schedulerPlugins[${i}] needs a name, and a filter or score function`);
     }
     if (!(Number.isFinite(weight) && weight > 0)) throw new UsageError(`schedulerPlugins[${i}].weight must be above 0`);
   }
   if (schedulerConfig === undefined) return { plugins, adoptsAllPods };
-  const profiles = await clock.load(import('../scheduler/config.ts').then(({ loadProfiles }) => loadProfiles(schedulerConfig)));
+  const profiles = await clock.load(
+    import('../scheduler/config.ts').then(({ loadProfiles }) => loadProfiles(schedulerConfig)),
+  );
   return { profiles, plugins, adoptsAllPods };
 }
 

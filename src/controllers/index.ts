@@ -5,6 +5,7 @@ import { networkControllers } from './network/index.ts';
 import { nodeControllers } from './nodes/index.ts';
 import { resourceQuotaController } from './resource-quota.ts';
 import { storageControllers } from './storage/index.ts';
+import { resourceClaims } from './resource-claims.ts';
 import { workloadControllers } from './workloads/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -12,6 +13,7 @@ export const CONTROLLERS: readonly Controller[] = [
   ...workloadControllers,
   ...garbageControllers,
   ...networkControllers,
+  resourceClaims,
   ...storageControllers,
   ...nodeControllers,
   resourceQuotaController,

@@ -25,15 +25,26 @@ function format(pod: Pod, explanation: Explanation): string {
     ['NODE', 'SCORE', ...Object.keys(fitting[0]?.scores ?? {})],
     ...fitting.map(({ node, total, scores }) => [node, ...[total, ...Object.values(scores)].map(String)]),
   ];
-  const reasons = [['NODE', 'REFUSED BY', 'REASON'], ...refused.map((each) => [each.node, each.plugin, each.reasons.join(', ')])];
-  return [headline(pod, explanation), ...[scored, reasons].filter((rows) => rows.length > 1).map(formatTable)].join('\n\n');
+  const reasons = [
+    ['NODE', 'REFUSED BY', 'REASON'],
+    ...refused.map((each) => [each.node, each.plugin, each.reasons.join(', ')]),
+  ];
+  return [headline(pod, explanation), ...[scored, reasons].filter((rows) => rows.length > 1).map(formatTable)].join(
+    '\n\n',
+  );
 }
 
-async function explain(name: string, { kubeconfig, context, namespace, schedulerConfig, json }: ExplainFlags): Promise<void> {
-  const [{ explainPod }, { selectKubeconfig }] = await Promise.all([import('../../cluster/explain.ts'), import('../../client/kubeconfig.ts')]);
+async function explain(
+  name: string,
+  { kubeconfig, context, namespace, schedulerConfig, json }: ExplainFlags,
+): Promise<void> {
+  const [{ explainPod }, { selectContext }] = await Promise.all([
+    import('../../cluster/explain.ts'),
+    import('../../client/kubeconfig.ts'),
+  ]);
   const client = await connect({ kubeconfig, context });
   try {
-    const home = namespace ?? (await selectKubeconfig({ kubeconfig, context })).namespace;
+    const home = namespace ?? (await selectContext({ kubeconfig, context })).namespace;
     const pod = await client.get(Pod, { namespace: home, ...refOf(name.replace(/^pods?\//, '')) });
     const explanation = await explainPod(client, pod, schedulerConfig);
     console.log(json ? JSON.stringify(explanation, undefined, 2) : format(pod, explanation));

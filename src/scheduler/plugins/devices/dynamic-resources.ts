@@ -4,7 +4,14 @@ import { keyOf } from '../../../kube/kind.ts';
 import { isControlledBy } from '../../../kube/owners.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { ALLOCATION_FINALIZER, isReservedFor, reservedFor, resourceClaimName } from '../../../kube/resource-claims.ts';
-import { type AllocationResult, DeviceClass, type Node, type Pod, ResourceClaim, ResourceSlice } from '../../../kube/types.ts';
+import {
+  type AllocationResult,
+  DeviceClass,
+  type Node,
+  type Pod,
+  ResourceClaim,
+  ResourceSlice,
+} from '../../../kube/types.ts';
 import type { DeviceMatcher } from '../../../schema/cel/devices.ts';
 import { type Plugin, type PluginContext, type Refusal, unsuitable } from '../../plugin.ts';
 import { allocate, allocationOf, type DeviceRules, type Grant, type Wish } from './allocator.ts';
@@ -16,7 +23,9 @@ const NO_DEVICES = unsuitable('cannot allocate all claims');
 const OUT_OF_REACH = unsuitable('resourceclaim not available on the node');
 
 const devicesIn = (allocation: AllocationResult | undefined): string[] =>
-  (allocation?.devices.results ?? []).flatMap(({ driver, pool, device, adminAccess }) => (adminAccess ? [] : deviceId(driver, pool, device)));
+  (allocation?.devices.results ?? []).flatMap(({ driver, pool, device, adminAccess }) =>
+    adminAccess ? [] : deviceId(driver, pool, device),
+  );
 const byDevice = ({ status }: ResourceClaim): string[] => devicesIn(status.allocation);
 
 export function dynamicResources({ informers, client, clock, state }: PluginContext): Plugin {
@@ -31,7 +40,8 @@ export function dynamicResources({ informers, client, clock, state }: PluginCont
     isTaken: (id) => promisedDevices.has(id) || claims.count(byDevice, id) > 0,
     satisfies: ({ device, slice }, expression) => matcher?.matches(slice.driver, device, expression) ?? false,
   };
-  const heldBy = (claim: ResourceClaim): AllocationResult | undefined => claim.status.allocation ?? promised.get(claim.metadata.uid);
+  const heldBy = (claim: ResourceClaim): AllocationResult | undefined =>
+    claim.status.allocation ?? promised.get(claim.metadata.uid);
 
   /** The pod's claims, or why it cannot use them yet. */
   function claimsOf(pod: Pod): ResourceClaim[] | Refusal {
@@ -56,11 +66,14 @@ export function dynamicResources({ informers, client, clock, state }: PluginCont
     const requests: Wish[][] = [];
     for (const claim of unallocated) {
       for (const { name, exactly, firstAvailable = [] } of claim.spec.devices.requests ?? []) {
-        const ways = exactly ? [{ ...exactly, name }] : firstAvailable.map((each) => ({ ...each, name: `${name}/${each.name}` }));
+        const ways = exactly
+          ? [{ ...exactly, name }]
+          : firstAvailable.map((each) => ({ ...each, name: `${name}/${each.name}` }));
         const wishes: Wish[] = [];
         for (const way of ways) {
           const deviceClass = classes.getByKey(way.deviceClassName);
-          if (!deviceClass) return unsuitable(`request ${way.name}: device class ${way.deviceClassName} does not exist`);
+          if (!deviceClass)
+            return unsuitable(`request ${way.name}: device class ${way.deviceClassName} does not exist`);
           wishes.push({ ...way, claim, deviceClass });
         }
         requests.push(wishes);
@@ -137,7 +150,9 @@ export function dynamicResources({ informers, client, clock, state }: PluginCont
       if (!Array.isArray(all) || all.length === 0) return { note: 'no new claims to deallocate' };
       const stuck = all.find((claim) => isInTheWay(claim, pod));
       if (stuck === undefined) return { note: 'still not schedulable' };
-      const apply = async (): Promise<void> => void (await client.updateStatus(ResourceClaim, { ...stuck, status: {} }));
+      const apply = async (): Promise<void> => {
+        await client.updateStatus(ResourceClaim, { ...stuck, status: {} });
+      };
       return { note: 'deallocation of ResourceClaim completed', apply };
     },
     reserve({ pod }, { node }) {
@@ -149,7 +164,9 @@ export function dynamicResources({ informers, client, clock, state }: PluginCont
       for (const claim of fresh) promised.set(claim.metadata.uid, allocationOf(claim, grants));
       const devices = fresh.flatMap((claim) => devicesIn(heldBy(claim)));
       for (const id of devices) promisedDevices.add(id);
-      const writes = all.filter((claim) => !isReservedFor(claim, pod)).map((claim) => ({ claim, allocation: promised.get(claim.metadata.uid) }));
+      const writes = all
+        .filter((claim) => !isReservedFor(claim, pod))
+        .map((claim) => ({ claim, allocation: promised.get(claim.metadata.uid) }));
       const unreserve = { status: { reservedFor: [{ $patch: 'delete', uid: pod.metadata.uid }] } };
       return {
         async commit() {
@@ -158,7 +175,10 @@ export function dynamicResources({ informers, client, clock, state }: PluginCont
         async release(bound) {
           for (const claim of fresh) promised.delete(claim.metadata.uid);
           for (const id of devices) promisedDevices.delete(id);
-          if (!bound) await Promise.all(all.map(({ metadata }) => client.patch(ResourceClaim, metadata, 'strategic', unreserve, STATUS)));
+          if (!bound)
+            await Promise.all(
+              all.map(({ metadata }) => client.patch(ResourceClaim, metadata, 'strategic', unreserve, STATUS)),
+            );
         },
       };
     },
