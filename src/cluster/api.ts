@@ -2,12 +2,13 @@
 import { Api } from '../api/api.ts';
 import { versionInfo } from '../api/version-info.ts';
 import { UsageError } from '../kube/errors.ts';
+import { keyOf } from '../kube/kind.ts';
 import { KUBERNETES_VERSION } from '../kube/version.ts';
 import { createAdmission } from '../registry/admission/index.ts';
 import type { Plugin } from '../registry/admission/plugin.ts';
 import type { Services } from '../registry/context.ts';
 import { Registry } from '../registry/registry.ts';
-import { type HostPort, RoutedBackends } from '../registry/routed-backends.ts';
+import { type BackendOptions, type HostPort, RoutedBackends } from '../registry/routed-backends.ts';
 import { Catalog } from '../schema/catalog/catalog.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
 import type { ClusterOptions } from './options.ts';
@@ -28,7 +29,11 @@ export function routesOf({ routes = {} }: ClusterOptions): Map<string, HostPort>
 }
 
 export function createApi(
-  parts: Pick<Services, 'clock' | 'random' | 'logger' | 'store'>,
+  {
+    waivers,
+    signal,
+    ...parts
+  }: Pick<Services, 'clock' | 'random' | 'logger' | 'store'> & Omit<BackendOptions, 'sources'>,
   credentials: Credentials,
   options: ClusterOptions,
   plugins: readonly Plugin[] = [],
@@ -48,7 +53,12 @@ export function createApi(
     },
     serviceAccounts: { issuer: ISSUER, signingKey: credentials.signingKey },
     staticTokens: new Map([[credentials.adminToken, ADMIN]]),
-    backends: (services) => new RoutedBackends(services, routes),
+    backends: (services) =>
+      new RoutedBackends(services, {
+        sources: [(service) => routes.get(keyOf(service))],
+        waivers: options.bare ? undefined : waivers,
+        signal,
+      }),
     admission: (services) => createAdmission(services, plugins),
   });
   return new Api(registry, version);

@@ -83,7 +83,12 @@ async function assemble(
   const random = new Random(storage.seed);
   const { authority } = credentials;
 
-  const api = createApi({ clock, random, logger, store }, credentials, options, plugins);
+  const api = createApi(
+    { clock, random, logger, store, waivers, signal: lifetime.signal() },
+    credentials,
+    options,
+    plugins,
+  );
   const ownNodes: { directory?: NodeDirectory } = {};
   const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
   const server = new ApiServer({ api, routes: [streams], logRequests, pathPrefix: mount?.pathPrefix });

@@ -3,6 +3,7 @@ import type { Controller } from './controller.ts';
 import { garbageControllers } from './garbage/index.ts';
 import { networkControllers } from './network/index.ts';
 import { nodeControllers } from './nodes/index.ts';
+import { policyStatusController } from './policy-status.ts';
 import { resourceQuotaController } from './resource-quota.ts';
 import { storageControllers } from './storage/index.ts';
 import { resourceClaims } from './resource-claims.ts';
@@ -17,4 +18,5 @@ export const CONTROLLERS: readonly Controller[] = [
   ...storageControllers,
   ...nodeControllers,
   resourceQuotaController,
+  policyStatusController,
 ];

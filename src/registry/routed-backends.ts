@@ -1,55 +1,81 @@
 import { quote } from '../kube/json.ts';
 import { keyOf } from '../kube/kind.ts';
-import { Service } from '../kube/types.ts';
-import { parseJson } from '../schema/json.ts';
-import type { Backends, ServiceAddress, WebhookAddress } from './backends.ts';
+import { matches, selectorOfLabels } from '../kube/selectors.ts';
+import { Pod, Service } from '../kube/types.ts';
+import type { Waivers } from '../kube/waivers.ts';
+import type { Backends, HostPort, ServiceAddress, WebhookAddress } from './backends.ts';
 import type { Services } from './context.ts';
 
-export interface HostPort {
-  readonly host: string;
-  readonly port: number;
+export type { HostPort };
+
+/** Knows the real address behind some Services. */
+export type AddressSource = (service: ServiceAddress) => HostPort | undefined;
+
+export interface BackendOptions {
+  /** Asked in order. */
+  readonly sources: readonly AddressSource[];
+  /** Without them, nothing is waived. */
+  readonly waivers: Waivers | undefined;
+  /** Ends the calls that are under way. */
+  readonly signal: AbortSignal;
 }
 
-/** Reaches webhooks by URL, and Services only where the user has routed them to a real address. */
+/** Reaches webhooks by URL, and Services only where a source knows a real address for them. */
 export class RoutedBackends implements Backends {
   readonly #services: Services;
-  readonly #routes: ReadonlyMap<string, HostPort>;
+  readonly #options: BackendOptions;
+  /** For each Service, the name of the pod that was last found to back it. */
+  readonly #backers = new WeakMap<Service, string>();
 
-  /** `routes` is keyed by `namespace/service`. */
-  constructor(services: Services, routes: ReadonlyMap<string, HostPort>) {
+  constructor(services: Services, options: BackendOptions) {
     this.#services = services;
-    this.#routes = routes;
+    this.#options = options;
   }
 
-  resolve(service: ServiceAddress): HostPort {
-    const routed = this.#routes.get(keyOf(service));
-    if (routed) return routed;
-    const exists = this.#services.objects.get(Service, service.name, service.namespace) !== undefined;
-    throw new Error(
-      exists ? `no endpoints available for service ${quote(service.name)}` : `service ${quote(service.name)} not found`,
-    );
+  get signal(): AbortSignal {
+    return this.#options.signal;
+  }
+
+  find(service: ServiceAddress): HostPort | undefined {
+    return this.#options.sources.map((source) => source(service)).find(Boolean);
+  }
+
+  waive(service: ServiceAddress | undefined, noun: string, name: string): string | undefined {
+    const { waivers } = this.#options;
+    if (!service || !waivers || this.find(service)) return undefined;
+    if (!(waivers.allows({ name }) || waivers.allows(service)) || !this.#hasPods(service)) return undefined;
+    const message = `${noun} ${quote(name)} was skipped: only simulated pods back Service ${keyOf(service)}`;
+    waivers.note(message);
+    return message;
   }
 
   post(address: WebhookAddress, body: object, timeout: number): Promise<unknown> {
-    return this.#services.clock.track(this.#post(address, body, timeout));
+    const { clock } = this.#services;
+    const locate = (service: ServiceAddress): HostPort => this.#require(service);
+    const posting = import('./webhook-client.ts').then(({ post }) =>
+      post({ address, body, timeout, locate, signal: this.signal }),
+    );
+    return clock.track(posting);
   }
 
-  async #post({ url, service, caBundle }: WebhookAddress, body: object, timeout: number): Promise<unknown> {
-    const { request } = await import('../transport/request.ts');
-    const real = service && this.resolve(service);
-    const target = new URL(real ? `https://${real.host}:${real.port}${service.path ?? ''}` : (url ?? ''));
-    target.pathname = target.pathname.replace(/\/{2,}/g, '/');
-    target.search = `timeout=${Math.ceil(timeout / 1000)}s`;
-    const answer = await request({
-      url: target,
-      method: 'POST',
-      headers: { 'content-type': 'application/json', accept: 'application/json, */*' },
-      body: JSON.stringify(body),
-      ca: caBundle && Buffer.from(caBundle, 'base64').toString(),
-      serverName: service && `${service.name}.${service.namespace}.svc`,
-      timeout,
-    });
-    if (answer.status >= 300) throw new Error(`the server answered ${answer.status}`);
-    return parseJson(answer.body.toString());
+  #require(service: ServiceAddress): HostPort {
+    const found = this.find(service);
+    if (found) return found;
+    const { name, namespace } = service;
+    const exists = this.#services.objects.get(Service, name, namespace) !== undefined;
+    throw new Error(exists ? `no endpoints available for service ${quote(name)}` : `service ${quote(name)} not found`);
+  }
+
+  /** A Service that selects no pod would fail in a real cluster too. */
+  #hasPods({ name, namespace }: ServiceAddress): boolean {
+    const { objects } = this.#services;
+    const service = objects.get(Service, name, namespace);
+    if (!service?.spec.selector) return false;
+    const selector = selectorOfLabels(service.spec.selector);
+    const backs = (pod: Pod | undefined): boolean => pod !== undefined && matches(selector, pod.metadata.labels);
+    if (backs(objects.get(Pod, this.#backers.get(service) ?? '', namespace))) return true;
+    const backer = objects.list(Pod, namespace).find(backs);
+    if (backer) this.#backers.set(service, backer.metadata.name);
+    return backer !== undefined;
   }
 }

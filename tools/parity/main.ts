@@ -7,6 +7,7 @@ import { connect } from './client.ts';
 import { readKnownFailures, report } from './report.ts';
 import { CaseRun } from './run.ts';
 import type { Lane } from './step.ts';
+import { startWebhook } from './webhook.ts';
 
 const USAGE = `usage: parity record|check --kubeconfig FILE CASES_DIR [--only GLOB]... [--verbose]
               [--jobs N] [--patience SECONDS] [--known-failures FILE]`;
@@ -29,7 +30,9 @@ async function main(): Promise<number> {
   const jobs = integerFlag('jobs', options.jobs, 64);
   const knownFailures = options['known-failures'] ? readKnownFailures(options['known-failures']) : new Set<string>();
   const client = connect(options.kubeconfig);
-  const cluster = { client, patience: Number(options.patience) * 1000, fillsNamespaces: true };
+  const webhook = await startWebhook();
+  const variables = { webhook: webhook.host, caBundle: webhook.caBundle };
+  const cluster = { client, variables, patience: Number(options.patience) * 1000, fillsNamespaces: true };
   const prefix = `pa${randomBytes(2).toString('hex')}`;
   const runs = cases.map(
     (item, index) =>
@@ -55,6 +58,7 @@ async function main(): Promise<number> {
     await Promise.all(runs.map((run) => run.deleteNamespace()));
   } finally {
     client.close();
+    webhook.close();
   }
 
   if (mode === 'record') saveRecordings(runs.filter((run) => !run.error));

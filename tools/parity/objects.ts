@@ -1,6 +1,7 @@
 // Short ways to write objects. Overrides are merged over a small valid object; `null` removes a field.
 import { type Fields, merged } from './json.ts';
 import { resource } from './kinds.ts';
+import { type Script, scriptPath } from './webhook.ts';
 
 export interface Metadata extends Fields {
   name?: string;
@@ -166,3 +167,14 @@ export const policy = (apiGroup: string, plural: string, spec: Fields, bindingSp
     },
   }),
 ];
+
+/** A webhook for the case's namespace, which the tool itself serves as the script says. */
+export const webhook = (name: string, resources: string[], script: Script, more?: Fields): Fields => ({
+  name: `${name}.example.test`,
+  clientConfig: { url: `https://{{webhook}}${scriptPath(script)}`, caBundle: '{{caBundle}}' },
+  rules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources }],
+  namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns } },
+  admissionReviewVersions: ['v1'],
+  sideEffects: 'None',
+  ...more,
+});

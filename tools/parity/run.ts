@@ -11,6 +11,8 @@ export interface Cluster {
   readonly client: Client;
   /** The longest wait, in milliseconds. */
   readonly patience: number;
+  /** What every case can name, beside its namespace. */
+  readonly variables?: Fields;
   fillsNamespaces: boolean;
 }
 
@@ -49,7 +51,7 @@ export class CaseRun<C extends Pick<Case, 'steps' | 'lane'> = Case> {
     this.case = testCase;
     this.#cluster = cluster;
     this.#recording = recording;
-    this.#known = { variables: { ns }, uids: new Map() };
+    this.#known = { variables: { ...cluster.variables, ns }, uids: new Map() };
   }
 
   async execute(): Promise<void> {

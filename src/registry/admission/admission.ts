@@ -2,6 +2,7 @@ import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Write } from '../../store/store.ts';
 import type { RequestContext } from '../context.ts';
+import type { Resource } from '../resource.ts';
 import type { Awaitable } from '../strategy.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -15,6 +16,8 @@ export interface Rounds {
 export interface AdmissionRequest {
   readonly context: RequestContext;
   readonly operation: Operation;
+  /** In the version of the request. */
+  readonly resource: Resource;
   /** The name is that of the object, which a mutating plugin sees empty under `generateName`. */
   readonly target: ResourceTarget;
   /** In the version of the request. Absent on DELETE; the options on CONNECT; a `Scale` or a `Binding` where one was sent. */

@@ -3,6 +3,7 @@ import { UsageError } from '../../kube/errors.ts';
 import type { Services } from '../context.ts';
 import type { Admission } from './admission.ts';
 import { Chain } from './chain.ts';
+import { mutatingAdmissionWebhook, validatingAdmissionPolicy, validatingAdmissionWebhook } from './dynamic/plugins.ts';
 import type { Plugin } from './plugin.ts';
 import { certificateApproval, certificateSigning, certificateSubjectRestriction } from './plugins/certificates.ts';
 import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
@@ -48,6 +49,9 @@ const PLUGINS: readonly Plugin[] = [
   denyServiceExternalIps,
   gatedOff('PodTopologyLabels'),
   gatedOff('MutatingAdmissionPolicy'),
+  mutatingAdmissionWebhook,
+  validatingAdmissionPolicy,
+  validatingAdmissionWebhook,
   resourceQuota,
 ];
 

@@ -3,7 +3,6 @@ import { describeFieldErrors, Field } from '../../kube/field.ts';
 import { isObject, withField } from '../../kube/json.ts';
 import { seconds } from '../../kube/time.ts';
 import type { ConversionReview, KubeObject, WebhookConversion } from '../../kube/types.ts';
-import { Waived } from '../backends.ts';
 import type { Services } from '../context.ts';
 import { checkAnnotations, checkLabels } from '../validation/meta.ts';
 
@@ -82,8 +81,7 @@ export async function convertByWebhook(
   try {
     converted = await review(services, webhook, objects, apiVersion);
   } catch (error) {
-    if (!(error instanceof Waived)) throw failure(`failed: ${messageOf(error)}`);
-    return objects.map((object) => ({ ...object, apiVersion }));
+    throw failure(`failed: ${messageOf(error)}`);
   }
   if (converted.length !== objects.length)
     throw failure(`returned ${converted.length} objects, expected ${objects.length}`);

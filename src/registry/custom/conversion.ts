@@ -1,4 +1,4 @@
-import { withField } from '../../kube/json.ts';
+import { equal, withField } from '../../kube/json.ts';
 import type { CustomResourceDefinition, KubeObject } from '../../kube/types.ts';
 import { coerce } from '../../schema/custom/coerce.ts';
 import { asResource } from '../../schema/custom/schema.ts';
@@ -27,6 +27,11 @@ export function customConversion(
     const schema = schemas.get(object.apiVersion);
     return schema ? (coerce(object, schema, { defaults }) as KubeObject) : object;
   };
+  // Carrying on without the webhook is honest only if the other version keeps every field as it is.
+  const isWaived = (relabelled: readonly KubeObject[]): boolean =>
+    relabelled.every((object) => equal(fit(object, false), object)) &&
+    services.backends.waive(webhook?.clientConfig?.service, 'conversion webhook of', definition.metadata.name) !==
+      undefined;
   const convert = (objects: readonly KubeObject[], apiVersion: string): Awaitable<readonly KubeObject[]> => {
     const foreign = objects.filter((object) => object.apiVersion !== apiVersion);
     if (foreign.length === 0) return objects;
@@ -34,8 +39,9 @@ export function customConversion(
       const replacements = new Map(converted.map((object, index) => [foreign[index], fit(object, false)]));
       return objects.map((object) => replacements.get(object) ?? object);
     };
-    if (strategy === 'Webhook' && webhook) return convertByWebhook(services, webhook, foreign, apiVersion).then(merge);
-    return merge(foreign.map((object) => withField(object, 'apiVersion', apiVersion)));
+    const relabelled = foreign.map((object) => withField(object, 'apiVersion', apiVersion));
+    if (strategy !== 'Webhook' || !webhook || isWaived(relabelled)) return merge(relabelled);
+    return convertByWebhook(services, webhook, foreign, apiVersion).then(merge);
   };
 
   return {

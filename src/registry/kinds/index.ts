@@ -1,4 +1,5 @@
 import type { Strategy } from '../strategy.ts';
+import { admissionKinds } from './admissionregistration/index.ts';
 import { extensionKinds } from './apiextensions/index.ts';
 import { appsKinds } from './apps/index.ts';
 import { authKinds } from './auth/index.ts';
@@ -14,6 +15,7 @@ import { schedulingKinds } from './scheduling/index.ts';
 import { storageKinds } from './storage/index.ts';
 
 export const STRATEGIES: readonly Strategy[] = [
+  ...admissionKinds,
   ...appsKinds,
   ...authKinds,
   ...autoscalingKinds,

@@ -15,6 +15,7 @@ export function admissionRequest(
   return {
     context: request,
     operation,
+    resource: request.resource,
     target: name === call.name ? call : { ...call, name },
     object,
     oldObject,

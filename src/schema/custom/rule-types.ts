@@ -51,7 +51,7 @@ const KEYWORDS = new Set(
 const ESCAPES: Readonly<Record<string, string>> = { __: 'underscores', '.': 'dot', '-': 'dash', '/': 'slash' };
 
 /** The identifiers by which a rule can name a property. */
-function namesOf(key: string): string[] {
+export function namesOf(key: string): string[] {
   if (KEYWORDS.has(key)) return [key, `__${key}__`];
   return /^[a-zA-Z_./-][\w./-]*$/.test(key) ? [key.replace(/__|[./-]/g, (found) => `__${ESCAPES[found]}__`)] : [];
 }
