@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Failure, messageOf } from '../kube/errors.ts';
+import { type Failure, messageOf, UsageError } from '../kube/errors.ts';
 import { equal } from '../kube/json.ts';
 import type { ResourceCall, Watch, WatchEvent, WatchListener } from '../kube/request.ts';
 import { seconds } from '../kube/time.ts';
@@ -83,7 +83,7 @@ export class RemoteConnection implements Connection {
         reply = await this.#send(request, credentials);
       } catch (cause) {
         if (signal.aborted || retries === MAX_RETRIES || !isSafeToRepeat(request, cause)) {
-          throw new Error(`cannot reach ${server.origin}: ${messageOf(cause)}`, { cause });
+          throw new UsageError(`cannot reach ${server.origin}: ${messageOf(cause)}`, { cause });
         }
         await sleep(100 * retries, undefined, { signal });
         continue;

@@ -112,6 +112,8 @@ const configuration = z
       if (at >= 0) context.addIssue({ code: 'custom', path: [at, 'name'], message: 'another group has this name' });
     }),
     podRules: z.array(podRule),
+    // The API checks the rest when they are applied.
+    daemonSets: z.array(z.looseObject({ apiVersion: z.literal('apps/v1'), kind: z.literal('DaemonSet') })),
   })
   .partial();
 

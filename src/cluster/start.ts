@@ -22,6 +22,7 @@ import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
 import { fillFleet } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
+import { applyManifests } from './manifests.ts';
 import { serveMetricsApi } from './metrics-api.ts';
 import { createNodes, planNodes } from './nodes.ts';
 import type { ClusterOptions } from './options.ts';
@@ -122,6 +123,8 @@ async function assemble(
     });
     await startClusterScheduler(components, options);
   }
+  const client = new Client(connectAs(ADMIN));
+  if (plan.daemonSets) await applyManifests(client, plan.daemonSets);
   await clock.settle();
 
   const kubeconfig = formatKubeconfig({
@@ -130,7 +133,6 @@ async function assemble(
     ca: rootCa,
     token: credentials.adminToken,
   });
-  const client = new Client(connectAs(ADMIN));
   return {
     api,
     server,

@@ -1,6 +1,7 @@
 import { own } from '../../kube/json.ts';
 import { seconds } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types.ts';
+import type { Behaviour } from '../../node/providers/simulated/behaviour.ts';
 import { podHash } from '../format/hashes.ts';
 import { KNOWN_TEMPLATE_PATHS } from '../format/tracer-config.ts';
 import { entryOf, type Run, splitId, type Trace } from '../trace.ts';
@@ -29,6 +30,12 @@ export class RunTimes {
     const origin = own(pod.metadata.annotations, ORIGIN_ANNOTATION);
     return origin === undefined ? undefined : entryOf(this.#byPod, pod.metadata.uid, () => this.#deal(origin, pod));
   }
+
+  /** For the option of that name of an embedded cluster, which spares a write for each pod. */
+  readonly behaviourOf = (pod: Pod): Behaviour | undefined => {
+    const runTime = this.of(pod);
+    return runTime === undefined ? undefined : { runFor: [runTime, runTime] };
+  };
 
   #deal(origin: string, { spec }: Pod): number {
     const byHash = this.#trace.runs.get(origin);

@@ -38,10 +38,10 @@ function delayAnnotations(params: LifecycleParams = {}): Record<string, string> 
   return Object.fromEntries(annotations);
 }
 
-function secondsOf(duration: string | null | undefined): number | undefined {
+export function secondsOf(duration: string | null | undefined, source: string): number | undefined {
   if (!duration) return undefined;
   const length = parseDuration(duration.replaceAll(' ', ''), { days: true }) ?? -1;
-  if (length < 0) throw new UsageError(`spec.duration: "${duration}" is not a duration such as 10m`);
+  if (length < 0) throw new UsageError(`${source}: "${duration}" is not a duration such as 10m`);
   return length / 1000;
 }
 
@@ -129,7 +129,7 @@ export class SimulationRun {
       owner: simulation,
       namespacePrefix: spec.driver?.virtualNsPrefix,
       speed: spec.speed ?? 1,
-      duration: secondsOf(spec.duration),
+      duration: secondsOf(spec.duration, 'spec.duration'),
       nodeSelector: this.#settings.nodeSelector,
       podAnnotations: delayAnnotations(spec.lifecycleParams),
       rescheduleInterruptedBarePods: spec.rescheduleInterruptedBarePods ?? false,
