@@ -1,5 +1,5 @@
 // A call as an HTTP request, and the server's JSON as a call's result.
-import { badRequest, type Failure, StatusError } from '../kube/errors.ts';
+import { badRequest, type Failure, noSuchResource, StatusError } from '../kube/errors.ts';
 import { isObject, quote } from '../kube/json.ts';
 import { pathSegmentProblems } from '../kube/names.ts';
 import { PATCH_CONTENT_TYPES, type ResourceCall, type Verb } from '../kube/request.ts';
@@ -81,6 +81,7 @@ export function errorOfAnswer(code: number, text: string): StatusError {
   } catch {
     // Reported below, as text.
   }
+  if (code === 404) return noSuchResource();
   return new StatusError(code, REASONS[code] ?? '', `the server answered ${code}: ${text.trim().slice(0, 200)}`);
 }
 

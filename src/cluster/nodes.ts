@@ -1,4 +1,5 @@
 // The nodes that run inside a cluster's own process.
+import { ATTACHED_BY_CONTROLLER } from '../kube/storage.ts';
 import { seconds } from '../kube/time.ts';
 import type { Waivers } from '../kube/waivers.ts';
 import type { Fleet } from '../node/fleet.ts';
@@ -7,8 +8,14 @@ import { createFleet, type FleetPlan, planFleet } from './fleet.ts';
 import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 
-export function planNodes(options: ClusterOptions): Promise<FleetPlan> {
-  return planFleet(options, options.bare ? 0 : undefined);
+/** Only a cluster's own nodes ask for attachments: in someone else's cluster that would move real disks. */
+export async function planNodes(options: ClusterOptions): Promise<FleetPlan> {
+  const plan = await planFleet(options, options.bare ? 0 : undefined);
+  const groups = plan.groups.map((group) => ({
+    ...group,
+    annotations: { [ATTACHED_BY_CONTROLLER]: 'true', ...group.annotations },
+  }));
+  return { ...plan, groups };
 }
 
 /** Undefined where there are to be no nodes of ours at all. */

@@ -7,6 +7,8 @@ import type { KubeObject, PersistentVolume, PersistentVolumeClaim, Pod, Volume }
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 export const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 export const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller';
+/** On a Node whose volumes the control plane is to attach. */
+export const ATTACHED_BY_CONTROLLER = 'volumes.kubernetes.io/controller-managed-attach-detach';
 export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 
 export const storageClassOf = ({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): string | undefined =>

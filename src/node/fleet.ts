@@ -14,7 +14,7 @@ import {
   nodeOf,
   ZONE_LABEL,
 } from './groups.ts';
-import { byNodeName } from './indexes.ts';
+import { byNodeName } from '../client/indexes.ts';
 import { Kubelet, type KubeletOptions } from './kubelet/kubelet.ts';
 import { LEASE_NAMESPACE } from './kubelet/lease.ts';
 import type { Awaitable, Provider } from './provider.ts';

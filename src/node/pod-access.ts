@@ -6,7 +6,7 @@ import { badRequest, notFound, StatusError } from '../kube/errors.ts';
 import type { ObjectRef } from '../kube/kind.ts';
 import { allContainers, isTerminal } from '../kube/pods.ts';
 import { type Container, type ContainerState, type ContainerStatus, Pod } from '../kube/types.ts';
-import { byNodeName } from './indexes.ts';
+import { byNodeName } from '../client/indexes.ts';
 import type { ContainerTarget, LogOptions, ProcessStreams, Provider, Usage } from './provider.ts';
 
 export interface NodeDirectory {

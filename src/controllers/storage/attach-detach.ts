@@ -5,6 +5,7 @@ import { ignoreNotFound } from '../../kube/errors.ts';
 import { own, quote } from '../../kube/json.ts';
 import { type ObjectRef, refOf } from '../../kube/kind.ts';
 import { isTerminal } from '../../kube/pods.ts';
+import { ATTACHED_BY_CONTROLLER } from '../../kube/storage.ts';
 import {
   CSIDriver,
   type CSIPersistentVolumeSource,
@@ -16,8 +17,6 @@ import {
 } from '../../kube/types.ts';
 import { defineController, type ReconcileContext } from '../controller.ts';
 import { claimKeyOf, claimKeysOf } from './indexes.ts';
-
-const MANAGED = 'volumes.kubernetes.io/controller-managed-attach-detach';
 
 const byVolume: Indexer<VolumeAttachment> = ({ spec }) => spec.source.persistentVolumeName;
 const nodeOf = (pod: Pod | undefined): string | undefined => (pod && !isTerminal(pod) ? pod.spec.nodeName : undefined);
@@ -35,7 +34,7 @@ function usersOf({ informers }: ReconcileContext, volume: PersistentVolume, driv
     return users;
   for (const pod of informers.of(Pod).lookup(claimKeysOf, claimKeyOf(volume) ?? '')) {
     const node = informers.of(Node).getByKey(nodeOf(pod) ?? '')?.metadata;
-    if (node && own(node.annotations, MANAGED) !== undefined)
+    if (node && own(node.annotations, ATTACHED_BY_CONTROLLER) !== undefined)
       users.set(node.name, [...(users.get(node.name) ?? []), pod]);
   }
   return users;

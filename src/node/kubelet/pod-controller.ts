@@ -19,7 +19,7 @@ import {
   Service,
 } from '../../kube/types.ts';
 import type { Waivers } from '../../kube/waivers.ts';
-import { byNodeName } from '../indexes.ts';
+import { byNodeName } from '../../client/indexes.ts';
 import type { Provider } from '../provider.ts';
 import { PodAddresses } from './addresses.ts';
 import { ContainerPodWorker } from './container-pod-worker.ts';

@@ -1,1 +1,0 @@
-export { byNodeName } from '../client/indexes.ts';
