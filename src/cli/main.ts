@@ -7,13 +7,25 @@ import { addDown } from './commands/down.ts';
 import { addExplain } from './commands/explain.ts';
 import { addLs } from './commands/ls.ts';
 import { addRecord } from './commands/record.ts';
+import { addNode } from './commands/node.ts';
 import { addRun } from './commands/run.ts';
 import { addSimulation } from './commands/simulation.ts';
 import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
 import { say } from './logger.ts';
 
-const COMMANDS = [addUp, addRun, addDown, addLs, addExplain, addControlPlane, addRecord, addTrace, addSimulation];
+const COMMANDS = [
+  addUp,
+  addRun,
+  addDown,
+  addLs,
+  addNode,
+  addExplain,
+  addControlPlane,
+  addRecord,
+  addTrace,
+  addSimulation,
+];
 
 const program = new Command('kubetwin')
   .description(packageJson.description)

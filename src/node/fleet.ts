@@ -9,6 +9,8 @@ import {
   DEFAULT_ZONES,
   GROUP_LABEL,
   INDEX_ANNOTATION,
+  JOINED_ANNOTATION,
+  KUBELET_PORT,
   type NodeGroup,
   type NodeTemplate,
   nodeOf,
@@ -46,8 +48,6 @@ interface GroupState {
 }
 
 export type MemberListener = (member: Member, change: 'added' | 'removed') => void;
-
-const KUBELET_PORT = 10_250;
 
 export class Fleet {
   readonly kubelet: Kubelet;
@@ -166,7 +166,22 @@ export class Fleet {
 
   /** The Node that a member is or will be; or, given a group and a zone, one like its next. */
   templateOf(group: NodeGroup, place: Pick<Member, 'index' | 'zone' | 'address'>): NodeTemplate {
-    return nodeOf(group, { ...place, kubeletPort: this.#options.endpoint?.port ?? KUBELET_PORT });
+    const { endpoint } = this.#options;
+    return nodeOf(group, { ...place, kubeletPort: endpoint?.port ?? KUBELET_PORT, joined: endpoint !== undefined });
+  }
+
+  /** Whether a Node belongs to someone else, although it may bear the name of one of our groups. */
+  #isForeign({ metadata: { labels, annotations } }: Node): boolean {
+    const joined = own(annotations, JOINED_ANNOTATION) !== undefined;
+    return own(labels, GROUP_LABEL) === undefined || joined !== (this.#options.endpoint !== undefined);
+  }
+
+  /** Passes over the names that others' Nodes have. */
+  #nextIndex({ group, lastIndex }: GroupState): number {
+    for (let index = lastIndex + 1; ; index++) {
+      const holder = this.#context.informers.of(Node).getByKey(`${group.name}-${index}`);
+      if (holder === undefined || !this.#isForeign(holder)) return index;
+    }
   }
 
   #stateOf(groupName: string): GroupState {
@@ -183,6 +198,7 @@ export class Fleet {
     this.#groups.set(group.name, state);
     const found = nodes
       .list()
+      .filter((node) => !this.#isForeign(node))
       .flatMap(({ metadata: { name, labels, annotations, creationTimestamp }, status }): Member[] => {
         const index = Number(own(annotations, INDEX_ANNOTATION));
         if (own(labels, GROUP_LABEL) !== group.name || !(index > 0) || this.#members.has(name)) return [];
@@ -200,7 +216,7 @@ export class Fleet {
 
   #enrol(state: GroupState, zone = emptiestZone(state), quietly = false): Member {
     const address = this.#options.endpoint?.address ?? this.#newAddress();
-    const place = { index: state.lastIndex + 1, zone, address };
+    const place = { index: this.#nextIndex(state), zone, address };
     const { name } = this.templateOf(state.group, place).metadata;
     const member = { ...place, name, group: state.group.name, since: this.#context.clock.now(), boot: undefined };
     this.#keep(state, member);

@@ -8,11 +8,14 @@ import { KUBERNETES_VERSION } from '../kube/version.ts';
 
 export const GROUP_LABEL = 'kubetwin.dev/node-group';
 export const INDEX_ANNOTATION = 'kubetwin.dev/node-index';
+/** On a Node whose kubelet runs outside the cluster's process. Each kind of fleet leaves the other's Nodes alone. */
+export const JOINED_ANNOTATION = 'kubetwin.dev/joined';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 export const DEFAULT_GROUP_NAME = 'sim-node';
 export const DEFAULT_RESOURCES: ResourceList = { cpu: '16', memory: '64Gi', 'ephemeral-storage': '100Gi', pods: '110' };
 export const DEFAULT_ZONES: readonly string[] = ['zone-a', 'zone-b', 'zone-c'];
+export const KUBELET_PORT = 10_250;
 const REGION = 'sim-region';
 
 export interface Accelerator {
@@ -60,6 +63,8 @@ export interface NodePlace {
   readonly zone: string;
   readonly address: string;
   readonly kubeletPort: number;
+  /** Whether its kubelet runs outside the cluster's process, at a real address. */
+  readonly joined?: boolean;
 }
 
 export const isAutoscaled = ({ min, max }: NodeGroup): boolean => min !== undefined || max !== undefined;
@@ -108,7 +113,7 @@ export function systemInfo(nodeName: string): Draft<Node['status']['nodeInfo']> 
   };
 }
 
-export function nodeOf(group: NodeGroup, { index, zone, address, kubeletPort }: NodePlace): NodeTemplate {
+export function nodeOf(group: NodeGroup, { index, zone, address, kubeletPort, joined }: NodePlace): NodeTemplate {
   const name = `${group.name}-${index}`;
   const capacity = capacityOf(group);
   const os = group.labels?.['kubernetes.io/os'] ?? 'linux';
@@ -116,7 +121,7 @@ export function nodeOf(group: NodeGroup, { index, zone, address, kubeletPort }: 
   const addresses: NodeAddress[] = [
     { type: 'InternalIP', address },
     // A real API server dials a node's host name first, and only the address is sure to lead to us.
-    ...(address.startsWith('10.') ? [{ type: 'Hostname', address: name }] : []),
+    ...(joined ? [] : [{ type: 'Hostname', address: name }]),
   ];
   const node: NodeTemplate = {
     metadata: {
@@ -133,7 +138,11 @@ export function nodeOf(group: NodeGroup, { index, zone, address, kubeletPort }: 
         ...group.labels,
         [GROUP_LABEL]: group.name,
       },
-      annotations: { ...group.annotations, [INDEX_ANNOTATION]: String(index) },
+      annotations: {
+        ...group.annotations,
+        [INDEX_ANNOTATION]: String(index),
+        ...(joined && { [JOINED_ANNOTATION]: 'true' }),
+      },
     },
     spec: { taints: group.taints },
     status: {

@@ -12,6 +12,8 @@ import type { ContainerTarget, LogOptions, ProcessStreams, Provider, Usage } fro
 export interface NodeDirectory {
   /** Undefined for a node that is not one of ours. */
   accessTo(nodeName: string): PodAccess | undefined;
+  /** The name of the node, if there is exactly one. */
+  onlyNode?(): string | undefined;
 }
 
 export interface ContainerUsage extends Usage {

@@ -4,7 +4,7 @@ import type { Clock } from '../../clock/clock.ts';
 import { badRequest, notFound, StatusError, unauthorized } from '../../kube/errors.ts';
 import type { Logger } from '../../kube/logger.ts';
 import { Node, Pod } from '../../kube/types.ts';
-import { createAuthority, issueServing, type KeyPair } from '../../transport/certificates.ts';
+import type { KeyPair } from '../../transport/certificates.ts';
 import type { Exchange, Upgrade } from '../../transport/exchange.ts';
 import { type Listener, listen } from '../../transport/listen.ts';
 import type { NodeDirectory } from '../pod-access.ts';
@@ -12,17 +12,14 @@ import type { KubeletAccess, KubeletAuth } from './auth.ts';
 import { type KubeletRequest, kubeletRequestOf, LocalKubelet, refuse } from './routes.ts';
 import { UsageMeter } from './usage-meter.ts';
 
-export interface KubeletApiOptions {
+interface ServerOptions {
   readonly nodes: NodeDirectory;
   readonly pods: Cache<Pod>;
-  /** The node that is meant where a request names neither a node nor a pod. */
-  readonly defaultNode?: string;
   readonly auth: KubeletAuth;
   readonly host: string;
   /** 0 for any free port. */
   readonly port: number;
-  /** By default a certificate of our own making, for `host`. */
-  readonly tls?: KeyPair;
+  readonly tls: KeyPair;
   readonly clock: Clock;
   readonly logger: Logger;
 }
@@ -55,12 +52,13 @@ async function admit(auth: KubeletAuth, request: KubeletRequest, nodeName: strin
   throw new StatusError(403, 'Forbidden', `Forbidden (${asked})`);
 }
 
-export function serveKubeletApi(options: KubeletApiOptions): Promise<Listener> {
-  const { nodes, pods, defaultNode = '', auth, host, port, clock, logger } = options;
+export function serveKubeletApi(options: ServerOptions): Promise<Listener> {
+  const { nodes, pods, auth, host, port, clock, logger } = options;
   const meter = new UsageMeter(clock);
 
   /** Nodes that share a port are told apart by the pod, by `?node=`, or by the name that the client dialled. */
   const nodeFor = ({ target, query, exchange }: KubeletRequest): string => {
+    const defaultNode = nodes.onlyNode?.() ?? '';
     if (target) return pods.get(target)?.spec.nodeName ?? defaultNode;
     const dialled = exchange.authority.replace(/:\d+$/, '');
     return query.get('node') ?? (nodes.accessTo(dialled) ? dialled : defaultNode);
@@ -87,7 +85,7 @@ export function serveKubeletApi(options: KubeletApiOptions): Promise<Listener> {
   return listen({
     host,
     port,
-    tls: { ...(options.tls ?? issueServing(createAuthority('kubetwin node'), [host])), clientCa: auth.clientCa },
+    tls: { ...options.tls, clientCa: auth.clientCa },
     onRequest: handle,
     onUpgrade: (exchange, socket, head) => handle(exchange, { socket, head }),
   });

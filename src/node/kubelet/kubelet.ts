@@ -57,6 +57,10 @@ export class Kubelet implements NodeDirectory {
     return provider && new PodAccess(name, provider, this.#context.informers.of(Pod));
   }
 
+  onlyNode(): string | undefined {
+    return this.#providers.size === 1 ? [...this.#providers.keys()][0] : undefined;
+  }
+
   /** For after the signal has aborted. */
   async closeProviders(): Promise<void> {
     await Promise.all([...this.#recoveries.keys()].map(async (provider) => provider.close?.()));

@@ -1,0 +1,83 @@
+// A fleet that joins a cluster from outside: `kubetwin node`.
+import { X509Certificate } from 'node:crypto';
+import { connect } from '../client/connect.ts';
+import type { KubeconfigChoice } from '../client/kubeconfig.ts';
+import { UsageError } from '../kube/errors.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
+import type { Logger } from '../kube/logger.ts';
+import type { Taint } from '../kube/types.ts';
+import { type WaiverPolicy, Waivers } from '../kube/waivers.ts';
+import { advertisedAddress, type KubeletApiOptions, openKubeletApi } from '../node/api/endpoint.ts';
+import { createNodeContext } from '../node/context.ts';
+import type { Fleet } from '../node/fleet.ts';
+import { DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemplate, nodeOf } from '../node/groups.ts';
+import { readTextFile } from '../schema/files.ts';
+import type { FleetConfig } from './config.ts';
+import { createFleet, type FleetPlan, fillFleet, planFleet } from './fleet.ts';
+
+export interface JoinOptions
+  extends FleetConfig,
+    KubeconfigChoice,
+    WaiverPolicy,
+    Pick<KubeletApiOptions, 'host' | 'port' | 'advertiseAddress'> {
+  /** False leaves the default taint off. */
+  readonly taint?: boolean;
+  readonly clientCaFile?: string;
+  readonly logger: Logger;
+}
+
+/** Keeps a real cluster's pods off simulated nodes. It is KWOK's, so workloads made for that already tolerate it. */
+const DEFAULT_TAINT: Taint = { key: 'kwok.x-k8s.io/node', value: 'fake', effect: 'NoSchedule' };
+
+/** What to join. Any other kind of config file becomes a plan here. */
+async function planJoin(options: JoinOptions): Promise<FleetPlan> {
+  const plan = await planFleet(options);
+  const taints = options.taint === false ? undefined : [DEFAULT_TAINT];
+  return { ...plan, groups: plan.groups.map((group) => ({ ...group, taints: group.taints ?? taints })) };
+}
+
+/** The Nodes that would join an empty cluster. Nothing is contacted. */
+export async function previewNodes(options: JoinOptions): Promise<NodeTemplate[]> {
+  const place = { address: advertisedAddress(options), kubeletPort: options.port || KUBELET_PORT, joined: true };
+  const nodesOf = (group: NodeGroup): NodeTemplate[] => {
+    const zones = group.zones?.length ? group.zones : DEFAULT_ZONES;
+    return Array.from({ length: group.count ?? group.min ?? 0 }, (_, at) =>
+      nodeOf(group, { ...place, index: at + 1, zone: zones[at % zones.length] ?? '' }),
+    );
+  };
+  return (await planJoin(options)).groups.flatMap(nodesOf);
+}
+
+async function readClientCa(path: string): Promise<string> {
+  const pem = await readTextFile(path);
+  try {
+    new X509Certificate(pem);
+  } catch {
+    throw new UsageError(`${path}: it holds no certificate in PEM form`);
+  }
+  return pem;
+}
+
+/** Resolves once every node is registered. The nodes run until the lifetime ends, and their Nodes then stay. */
+export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promise<Fleet> {
+  const { logger, clientCaFile } = options;
+  const plan = await planJoin(options);
+  const clientCa = clientCaFile === undefined ? undefined : await readClientCa(clientCaFile);
+  const client = await connect(options);
+  lifetime.defer(() => client.close());
+  const context = await createNodeContext(client, { signal: lifetime.signal(), logger });
+
+  const nodes = {
+    accessTo: (name: string) => fleet.kubelet.accessTo(name),
+    onlyNode: () => fleet.kubelet.onlyNode(),
+  };
+  const endpoint = await openKubeletApi(context, nodes, { ...options, clientCa });
+  lifetime.defer(() => endpoint.close());
+  const onNodeDeleted = (name: string): void => logger.warn(`node ${name} was deleted, and will not register again`);
+  const fleet = createFleet(context, plan, { endpoint, waivers: new Waivers(options), onNodeDeleted }, lifetime);
+  await fillFleet(fleet, plan);
+  return fleet;
+}
+
+export const nodeNamesOf = (fleet: Fleet): string[] =>
+  fleet.groups().flatMap((group) => fleet.members(group.name).map(({ name }) => name));
