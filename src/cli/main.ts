@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { StatusError, UsageError } from '../kube/errors.ts';
 import { addControlPlane } from './commands/control-plane.ts';
+import { addCloud } from './commands/cloud.ts';
 import { addDown } from './commands/down.ts';
 import { addExplain } from './commands/explain.ts';
 import { addLs } from './commands/ls.ts';
@@ -25,6 +26,7 @@ const COMMANDS = [
   addRecord,
   addTrace,
   addSimulation,
+  addCloud,
 ];
 
 const program = new Command('kubetwin')

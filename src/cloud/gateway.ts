@@ -2,7 +2,6 @@
 import type { Random } from '../clock/random.ts';
 import { messageOf, StatusError, unauthorized } from '../kube/errors.ts';
 import type { Logger } from '../kube/logger.ts';
-import { respondError } from '../server/respond.ts';
 import type { Exchange, Upgrade } from '../transport/exchange.ts';
 import type { Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
@@ -90,10 +89,9 @@ export class Gateway {
 
   async #serveCluster(id: string, objection: string | undefined, exchange: Exchange, upgrade?: Upgrade): Promise<void> {
     const cluster = this.#options.clusters.find(id);
-    const refuse = (error: StatusError): void => respondError(exchange, error, []);
-    if (objection) return refuse(new StatusError({ code: 403, reason: 'Forbidden', message: objection }));
-    if (!cluster)
-      return refuse(new StatusError({ code: 404, reason: 'NotFound', message: `there is no cluster ${id}` }));
+    const refuse = (error: StatusError): void => send(exchange, new Answer(error.code, error.status));
+    if (objection) return refuse(new StatusError(403, 'Forbidden', objection));
+    if (!cluster) return refuse(new StatusError(404, 'NotFound', `there is no cluster ${id}`));
     if (bearerTokenIn(exchange.headers) === undefined) return refuse(unauthorized());
     await cluster.serve(exchange, upgrade);
   }

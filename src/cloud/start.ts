@@ -43,10 +43,12 @@ async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<Runn
   const { authority } = state.found;
 
   // Clusters need to know the port, so it opens first.
-  let gateway: Gateway | undefined;
+  const front: { gateway?: Gateway } = {};
   const open = async (scheme: Scheme, port = 0, tls?: ListenOptions['tls']): Promise<number> => {
     const handle = (exchange: Exchange, upgrade?: Upgrade): void =>
-      gateway ? void gateway.handle(scheme, exchange, upgrade) : exchange.respond(503, { 'retry-after': '1' });
+      front.gateway
+        ? void front.gateway.handle(scheme, exchange, upgrade)
+        : exchange.respond(503, { 'retry-after': '1' });
     const onUpgrade: ListenOptions['onUpgrade'] = (exchange, socket, head) => handle(exchange, { socket, head });
     const listener = await listen({ host, port, tls, onRequest: handle, onUpgrade });
     lifetime.defer(() => listener.close());
@@ -74,7 +76,7 @@ async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<Runn
   lifetime.defer(() => estate.close());
   await estate.start();
 
-  gateway = new Gateway({
+  front.gateway = new Gateway({
     estate,
     clusters,
     names: names.map((name) => name.toLowerCase()),

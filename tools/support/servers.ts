@@ -39,9 +39,20 @@ export async function buildKubetwin(): Promise<void> {
 
 /** Runs `kubetwin up` with these flags, and resolves once the cluster is usable. */
 export async function launchKubetwin(flags: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<KubetwinServer> {
+  const { readyFile, ...server } = await launchUntilWritten('up', 'kubeconfig', flags, env);
+  return { ...server, kubeconfig: readyFile };
+}
+
+/** Runs a command that serves, and resolves once it has written the file that the flag `--FILE-FLAG` names. */
+export async function launchUntilWritten(
+  command: string,
+  fileFlag: string,
+  flags: readonly string[],
+  env: NodeJS.ProcessEnv = {},
+): Promise<Omit<KubetwinServer, 'kubeconfig'> & { readonly readyFile: string }> {
   const folder = mkdtempSync(join(tmpdir(), 'kubetwin-'));
-  const kubeconfig = join(folder, 'kubeconfig');
-  const child = spawn(process.execPath, [KUBETWIN, 'up', '--kubeconfig', kubeconfig, ...flags], {
+  const readyFile = join(folder, fileFlag);
+  const child = spawn(process.execPath, [KUBETWIN, command, `--${fileFlag}`, readyFile, ...flags], {
     env: { ...process.env, KUBETWIN_HOME: folder, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -59,14 +70,14 @@ export async function launchKubetwin(flags: readonly string[], env: NodeJS.Proce
   };
 
   const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!existsSync(kubeconfig)) {
+  while (!existsSync(readyFile)) {
     if (child.exitCode !== null || child.signalCode !== null || Date.now() > deadline) {
       await stop();
-      throw new Error(`kubetwin up ${flags.join(' ')} did not start:\n${output.stderr}`);
+      throw new Error(`kubetwin ${command} ${flags.join(' ')} did not start:\n${output.stderr}`);
     }
     await sleep(3);
   }
-  return { kubeconfig, folder, pids: child.pid ? [child.pid] : [], process: child, output, stop };
+  return { readyFile, folder, pids: child.pid ? [child.pid] : [], process: child, output, stop };
 }
 
 /** Runs `reference-cluster up` with these options, and resolves once the cluster is usable. */

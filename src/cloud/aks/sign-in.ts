@@ -20,14 +20,14 @@ const endpoints = ({ origin }: Call): object => ({
 });
 
 export const SIGN_IN_OPERATIONS: readonly Operation[] = [
-  operation('Metadata_Endpoints', 'GET /metadata/endpoints', endpoints),
-  operation('OpenId_Configuration', 'GET /adfs(/adfs)?/.well-known/openid-configuration', ({ origin }) => ({
+  operation('SignIn_Endpoints', 'GET /metadata/endpoints', endpoints),
+  operation('SignIn_OpenIdConfiguration', 'GET /adfs(/adfs)?/.well-known/openid-configuration', ({ origin }) => ({
     issuer: `${origin}/adfs`,
     authorization_endpoint: `${origin}/adfs/oauth2/authorize`,
     token_endpoint: `${origin}/adfs/oauth2/token`,
   })),
   // No call checks this token, and no cluster accepts it.
-  operation('OAuth_Token', 'POST /adfs/oauth2/token', () => ({
+  operation('SignIn_Token', 'POST /adfs/oauth2/token', () => ({
     token_type: 'Bearer',
     expires_in: TOKEN_SECONDS,
     access_token: 'kubetwin',

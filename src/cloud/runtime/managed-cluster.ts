@@ -4,6 +4,7 @@ import type { Mount } from '../../cluster/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { type RunningCluster, startCluster } from '../../cluster/start.ts';
 import type { Logger } from '../../kube/logger.ts';
+import type { Fleet } from '../../node/fleet.ts';
 import type { Exchange, Upgrade } from '../../transport/exchange.ts';
 import type { Adapter } from '../adapter.ts';
 import { minorOf, PATCH_VERSION } from '../model/checks.ts';
@@ -37,6 +38,7 @@ const standInPool = ({ plane: { clusterId, site }, adapter, defaultNodes }: Mana
 export class ManagedCluster {
   readonly #options: ManagedClusterOptions;
   readonly #cluster: RunningCluster;
+  readonly #fleet: Fleet;
   readonly #fargate: Fargate;
   readonly #standIn: readonly NodePool[];
   /** The pools that the fleet has, by the name of their group. */
@@ -47,7 +49,9 @@ export class ManagedCluster {
 
   private constructor(options: ManagedClusterOptions, cluster: RunningCluster, fargate: Fargate) {
     this.#options = options;
+    if (cluster.fleet === undefined) throw new Error('a managed cluster needs a fleet');
     this.#cluster = cluster;
+    this.#fleet = cluster.fleet;
     this.#fargate = fargate;
     this.#standIn = options.defaultNodes > 0 ? [standInPool(options)] : [];
   }
@@ -79,11 +83,12 @@ export class ManagedCluster {
   /** Undefined unless the fleet has this very pool, and scales it. */
   sizeOf(pool: NodePool): number | undefined {
     const name = groupNameOf(pool);
-    return pool.autoscaling && this.#pools.get(name) === pool ? this.#cluster.fleet.members(name).length : undefined;
+    return pool.autoscaling && this.#pools.get(name) === pool ? this.#fleet.members(name).length : undefined;
   }
 
   async match(backings: readonly Backing[]): Promise<void> {
-    const { fleet, components } = this.#cluster;
+    const fleet = this.#fleet;
+    const { components } = this.#cluster;
     const pools = backings.filter((each) => each.type === 'nodePool');
     const wanted = new Map((pools.length > 0 ? pools : this.#standIn).map((pool) => [groupNameOf(pool), pool]));
     // New nodes first, so that pods from the old ones have somewhere to go.
@@ -106,7 +111,7 @@ export class ManagedCluster {
 
   async #setPool(name: string, pool: NodePool): Promise<void> {
     const { adapter, plane, logger } = this.#options;
-    const { fleet } = this.#cluster;
+    const fleet = this.#fleet;
     const machine = adapter.machineOf(pool.machineType);
     if (machine === undefined && !this.#pools.has(name)) {
       const { cpu, memoryGiB } = DEFAULT_MACHINE;
