@@ -126,6 +126,7 @@ export const attachDetachController = defineController({
     }
   },
   async gone(ref, context) {
-    for (const attachment of attachmentsOf(context, ref)) await detach(context, attachment);
+    const ours = attachmentsOf(context, ref).filter(({ metadata }) => /^csi-[\da-f]{64}$/.test(metadata.name));
+    for (const attachment of ours) await detach(context, attachment);
   },
 });

@@ -18,19 +18,54 @@ function checkFinalizerDomains({ custom, kind }: Resource, { metadata }: KubeObj
   metadata.finalizers.forEach((finalizer, i) => checkFinalizerDomain(finalizer, at.child('finalizers').index(i)));
 }
 
+type Round = 'whole' | 'change';
+
+/** The kinds whose own rules do not simply check the change once more, by what they do instead. */
+const OWN_ROUNDS: readonly (readonly [rounds: readonly Round[], kinds: string])[] = [
+  [[], 'Event PodDisruptionBudget'],
+  [['whole'], 'EndpointSlice FlowSchema LimitRange PriorityLevelConfiguration'],
+  [['whole'], 'MutatingWebhookConfiguration ValidatingWebhookConfiguration'],
+  [['whole'], 'ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding'],
+  [['change', 'whole'], 'ConfigMap ControllerRevision Endpoints Ingress IngressClass Pod Secret ServiceAccount'],
+  [
+    ['whole', 'change'],
+    'CSIStorageCapacity IPAddress Job NetworkPolicy ReplicationController RuntimeClass StorageClass',
+  ],
+  [['whole', 'change'], 'DeviceClass ResourceClaim ResourceClaimTemplate'],
+  [['whole', 'whole'], 'CSINode PersistentVolume VolumeAttachment'],
+  [['whole', 'whole', 'change'], 'ClusterRole ClusterRoleBinding Role RoleBinding'],
+  [['whole', 'change', 'whole'], 'PersistentVolumeClaim VolumeAttributesClass'],
+];
+const ROUNDS_BY_KIND: ReadonlyMap<string, readonly Round[]> = new Map(
+  OWN_ROUNDS.flatMap(([rounds, kinds]) => kinds.split(' ').map((kind) => [kind, rounds] as const)),
+);
+const USUAL_ROUNDS: readonly Round[] = ['change'];
+
 export function checkNewMetadata(resource: Resource, object: KubeObject, root: Field): void {
   const at = root.child('metadata');
   checkObjectMeta(object.metadata, at, resource.kind.namespaced, resource.strategy.nameRule ?? dnsSubdomainName);
   checkFinalizerDomains(resource, object, at);
 }
 
-export function checkChangedMetadata(resource: Resource, object: KubeObject, old: KubeObject, root: Field): void {
-  if (object.metadata === old.metadata) return;
+export function checkChangedMetadata(
+  resource: Resource,
+  subresource: string,
+  object: KubeObject,
+  old: KubeObject,
+  root: Field,
+): void {
+  const { metadata } = object;
+  if (metadata === old.metadata) return;
+  const { kind, custom, strategy } = resource;
   const at = root.child('metadata');
-  checkObjectMeta(object.metadata, at, resource.kind.namespaced, pathSegmentName, old.metadata);
+  checkObjectMeta(metadata, at, kind.namespaced, pathSegmentName, old.metadata);
   const before = at.errors.length;
-  checkObjectMetaUpdate(object.metadata, old.metadata, at);
-  // Once for the common rules, and once more for the kind's own.
-  at.errors.push(...at.errors.slice(before));
-  if (object.metadata.finalizers !== old.metadata.finalizers) checkFinalizerDomains(resource, object, at);
+  checkObjectMetaUpdate(metadata, old.metadata, at);
+  const inChange = at.errors.slice(before);
+  const rounds = custom || subresource !== '' ? undefined : ROUNDS_BY_KIND.get(kind.kind);
+  for (const round of rounds ?? USUAL_ROUNDS) {
+    if (round === 'change') at.errors.push(...inChange);
+    else checkObjectMeta(metadata, at, kind.namespaced, strategy.nameRule ?? dnsSubdomainName, old.metadata);
+    if (metadata.finalizers !== old.metadata.finalizers) checkFinalizerDomains(resource, object, at);
+  }
 }

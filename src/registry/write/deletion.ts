@@ -20,6 +20,11 @@ const POLICY_FINALIZERS: Readonly<Record<string, string>> = { Orphan: ORPHAN, Fo
 export function requirePreconditions({ resource, call }: RegistryRequest, { metadata }: KubeObject): void {
   const { uid, resourceVersion } = call.parameters.preconditions ?? {};
   const refuse = (field: string, wanted: string, found: string, guess: string): never => {
+    // A kind that begins its own deletion makes this check itself, in the store's words.
+    if (resource.strategy.beginDeletion) {
+      const failure = `Precondition failed: ${field} in precondition: ${wanted}, ${field} in object meta: ${found}`;
+      throw conflict(resource.kind, call.name, failure);
+    }
     const cause = `the ${field} in the precondition (${wanted}) does not match the ${field} in record (${found}). The object might have been ${guess}`;
     throw conflict({ group: resource.kind.group, plural: resource.kind.kind }, call.name, cause);
   };

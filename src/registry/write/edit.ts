@@ -18,10 +18,15 @@ function patched({ call: { patchType, body } }: RegistryRequest, { shape }: Surf
 }
 
 /** A PUT that names a uid is meant for that object, and not for a later one with the same name. */
-function requireUid({ resource, call }: RegistryRequest, { metadata: { uid } }: KubeObject, live?: KubeObject): void {
+function requireUid(
+  { resource, call, dryRun }: RegistryRequest,
+  { metadata: { uid } }: KubeObject,
+  live?: KubeObject,
+): void {
   const stored = live?.metadata.uid ?? '';
   if (!uid || uid === stored) return;
-  const key = `${resource.collection.name}${keyOf(call)}`;
+  // A dry run is refused before the store has added its prefix.
+  const key = `${resource.collection.name}${keyOf(call)}`.replace(dryRun ? '/registry' : '', '');
   const precondition = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${stored}`;
   const cause = `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${precondition}`;
   throw conflict(resource.kind, call.name, cause);

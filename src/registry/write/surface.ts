@@ -11,7 +11,7 @@ import type { Services } from '../context.ts';
 import type { RegistryRequest } from '../request.ts';
 import type { Resource } from '../resource.ts';
 import type { ScaleEndpoint } from '../strategy.ts';
-import { checkNonNegative } from '../validation/meta.ts';
+import { checkAnnotations, checkLabels, checkNonNegative } from '../validation/meta.ts';
 import type { Decoder } from './body.ts';
 
 export interface Surface extends Decoder {
@@ -67,6 +67,8 @@ function scaleOf({ catalog }: Services, { custom }: Resource, endpoint: ScaleEnd
   const merge = (edited: KubeObject, old: KubeObject): KubeObject => {
     const wanted = (edited as Scale).spec.replicas ?? 0;
     const at = Field.root();
+    checkLabels(edited.metadata.labels, at.child('metadata').child('labels'));
+    checkAnnotations(edited.metadata.annotations, at.child('metadata').child('annotations'));
     // A custom resource refuses a negative count itself, under its own path.
     if (!custom) checkNonNegative(wanted, at.child('spec').child('replicas'));
     if (at.errors.length > 0) throw invalid(SCALE, old.metadata.name, at.errors);

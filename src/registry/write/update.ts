@@ -5,7 +5,7 @@ import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import { withoutTimestampOnlyChanges } from '../../schema/fields/manager.ts';
 import { unclassified } from '../../schema/patch/errors.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
-import { checkChangedMetadata, checkNewMetadata } from '../validation/metadata-rules.ts';
+import { checkChangedMetadata } from '../validation/metadata-rules.ts';
 import { admissionRequest } from './admit.ts';
 import { withMetadata } from './body.ts';
 import { type Attempt, type Current, commit, readCurrent, START_OVER, untilCommitted } from './commit.ts';
@@ -109,11 +109,8 @@ async function validate(request: RegistryRequest, object: KubeObject, old: KubeO
   const name = endpointName(request);
   const endpoint = resource.endpoint(name);
   const at = Field.root();
-  checkChangedMetadata(resource, object, old, at);
-  if (name === '' && strategy.revalidates) {
-    if (object.metadata !== old.metadata) checkNewMetadata(resource, object, at);
-    await strategy.validate?.(object, at, request);
-  }
+  checkChangedMetadata(resource, name, object, old, at);
+  if (name === '' && strategy.revalidates) await strategy.validate?.(object, at, request);
   if (name !== '') await endpoint?.validate?.(object, old, at, request);
   else if (strategy.validateUpdate) await strategy.validateUpdate(object, old, at, request);
   else await strategy.validate?.(object, at, request);

@@ -66,7 +66,11 @@ function isUnchanged({ value, old, parent }: Place): boolean {
 function reportFailure({ reason, fieldPath }: ValidationRule, message: string, { schema }: Place, base: Field): void {
   const path = resolveFieldPath(fieldPath ?? '', schema);
   const steps = typeof path === 'string' ? [] : path.steps;
-  const at = steps.reduce((above, { key, inMap }) => (inMap ? above.index(key) : above.child(key)), base);
+  // The real server adds the whole path as one name, so a leading subscript comes after a dot.
+  const at = steps.reduce(
+    (above, { key, inMap }, i) => (inMap && i > 0 ? above.index(key) : above.child(inMap ? `[${key}]` : key)),
+    base,
+  );
   if (reason === 'FieldValueForbidden') at.forbidden(message);
   else if (reason === 'FieldValueRequired') at.required(message);
   else if (reason === 'FieldValueDuplicate') at.duplicate(schema.type ?? '');

@@ -53,6 +53,7 @@ export default ({
     object('ValidatingAdmissionPolicy', ns, { spec: { matchConstraints: { resourceRules }, validations: [{ expression: 'true' }] } }),
   ];
   const referenceTo = ({ kind, metadata }) => `${plural(kind)}/${metadata.name}`;
+  const spoil = (made) => merge(referenceTo(made), { metadata: { generateName: '_', labels: { a: '-' }, finalizers: ['plain'], deletionGracePeriodSeconds: 1 } });
   const header = { pick: ['columnDefinitions'] };
   const common = (made) => [
     dry({ ...made, metadata: { name: 'Not_Valid' } }, { anyCauseOrder: true, pick: ['metadata.name'] }),
@@ -66,6 +67,7 @@ export default ({
       post(made, keepVersion()),
       table(referenceTo(made)),
       put(made),
+      spoil(made),
       merge(referenceTo(made), change, { anyCauseOrder: true }),
       del(referenceTo(made)),
     ]]),
@@ -74,6 +76,7 @@ export default ({
       apply('first', made),
       table(referenceTo(made), header),
       pause(500),
+      spoil(made),
       merge(referenceTo(made), { metadata: { annotations: { a: 'b' } } }, { pick: ['metadata.generation'] }),
       del(referenceTo(made), undefined, { pick: ['kind', 'details', 'metadata.finalizers', 'metadata.generation'] }),
     ]]),

@@ -78,6 +78,13 @@ function checkConversion({ strategy, webhook }: CustomResourceConversion, at: Fi
   }
 }
 
+const caBundleOf = ({ spec }: Definition): string => spec.conversion?.webhook?.clientConfig?.caBundle ?? '';
+
+function hasUsableBundle(definition: Definition): boolean {
+  const bundle = caBundleOf(definition);
+  return bundle === '' || Buffer.from(bundle, 'base64').includes('-----BEGIN CERTIFICATE-----');
+}
+
 async function checkSpec(definition: Definition, old: Definition | undefined, at: Field, clock: Clock): Promise<void> {
   const { group, scope, names, conversion } = definition.spec;
   const versions = versionsOf(definition);
@@ -122,6 +129,11 @@ async function checkSpec(definition: Definition, old: Definition | undefined, at
     versions.some(({ subresources }) => subresources?.status),
   );
   if (conversion) checkConversion(conversion, at.child('conversion'));
+  // A placeholder is fine until the definition is in use, and may then stay until something replaces it.
+  if (old && isEstablished(old) && hasUsableBundle(old) && !hasUsableBundle(definition)) {
+    const problem = 'unable to load root certificates: unable to parse bytes as PEM block';
+    at.child('conversion.webhookClientConfig.caBundle').invalid(caBundleOf(definition), problem);
+  }
 }
 
 function checkFixedFields({ spec }: Definition, old: Definition, at: Field): void {

@@ -46,6 +46,7 @@ export async function bind(binding: Binding, { call, dryRun, services }: Request
   if (call.subresource !== '' && call.name !== name)
     throw badRequest('name in URL does not match name in Binding object');
   const nodeName = requireTarget(binding);
+  if (name === '') throw badRequest('Name parameter required.');
   const scheduled = {
     type: 'PodScheduled',
     status: 'True',

@@ -12,7 +12,6 @@ import type {
 } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
 import { describeChanges, internalForm } from '../../validation/internal-form.ts';
-import { checkFinalizerDomain, checkObjectMeta, dnsSubdomainName } from '../../validation/meta.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from './annotations.ts';
 import { asInternal, checkEach, checkPresent } from './checks.ts';
 import { checkImageSpacing } from './containers.ts';
@@ -157,14 +156,7 @@ function checkSpecUpdate(spec: PodSpec, old: PodSpec, at: Field, context: Reques
   );
 }
 
-/** The real server checks an updated pod as it would a new one, and so repeats these faults once more. */
-function recheckMetadata({ metadata }: Pod, old: Pod, at: Field): void {
-  checkObjectMeta(metadata, at, true, dnsSubdomainName, old.metadata);
-  checkEach(metadata, 'finalizers', at, checkFinalizerDomain);
-}
-
 export function checkPodUpdate(pod: Pod, old: Pod, root: Field, context: RequestContext): void {
-  recheckMetadata(pod, old, root.child('metadata'));
   if (pod.spec !== old.spec || pod.metadata.annotations !== old.metadata.annotations) checkPod(pod, root);
   checkAnnotationUpdate(pod, old, root);
   if (pod.spec !== old.spec) checkSpecUpdate(pod.spec, old.spec, root.child('spec'), context);

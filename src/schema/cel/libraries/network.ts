@@ -105,7 +105,7 @@ export const network: Library = {
   'isCIDR(string): bool': { run: (text: string) => strictCidr(text) !== undefined, cost: scan },
   'net.CIDR#containsIP(net.IP): bool': { run: containsIp, cost: () => 4 },
   'net.CIDR#containsIP(string): bool': {
-    run: (range: Range, text: string) => containsIp(range, ip(text)),
+    run: (range: Range, text: string) => containsIp(range, strictIp(text) ? ip(text) : fail('no such overload')),
     cost: (_, text) => 4 + scan(text),
   },
   'net.CIDR#containsCIDR(net.CIDR): bool': { run: containsCidr, cost: () => 7 },

@@ -79,10 +79,15 @@ function checkSourceRanges({ metadata, spec }: Service, root: Field): void {
   }
 }
 
-function checkBalancing({ type, allocateLoadBalancerNodePorts, loadBalancerClass }: ServiceSpec, at: Field): void {
+function checkBalancing(spec: ServiceSpec, at: Field): void {
+  const { type, allocateLoadBalancerNodePorts } = spec;
   if (allocateLoadBalancerNodePorts !== undefined && type !== 'LoadBalancer') {
     at.child('allocateLoadBalancerNodePorts').forbidden(ONLY_BALANCED);
   }
+  checkBalancerClass(spec, at);
+}
+
+function checkBalancerClass({ type, loadBalancerClass }: ServiceSpec, at: Field): void {
   if (loadBalancerClass === undefined) return;
   if (type !== 'LoadBalancer') at.child('loadBalancerClass').forbidden(ONLY_BALANCED);
   else at.child('loadBalancerClass').invalidIf(loadBalancerClass, qualifiedNameProblems(loadBalancerClass));
@@ -160,6 +165,7 @@ export function checkServiceChange({ spec }: Service, { spec: old }: Service, ro
   if (spec.type === 'LoadBalancer' && old.type === 'LoadBalancer' && spec.loadBalancerClass !== old.loadBalancerClass) {
     at.child('loadBalancerClass').invalid(spec.loadBalancerClass, FIXED);
   }
+  checkBalancerClass(spec, at);
   if (takesHealthCheck(spec) && takesHealthCheck(old) && spec.healthCheckNodePort !== old.healthCheckNodePort) {
     at.child('healthCheckNodePort').forbidden('field is immutable');
   }
