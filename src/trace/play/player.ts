@@ -1,13 +1,11 @@
 import { type ComponentContext, onStop } from '../../client/component.ts';
-import { Informer } from '../../client/informer.ts';
 import type { Timer } from '../../clock/clock.ts';
-import { keyOf } from '../../kube/kind.ts';
 import { seconds } from '../../kube/time.ts';
-import { Event } from '../../kube/types.ts';
 import { type Timeline, timelineOf } from '../timeline.ts';
-import { gvkOf, joinId, type Trace } from '../trace.ts';
+import type { Trace } from '../trace.ts';
 import { Notebook, type PlayNotes } from './notes.ts';
 import { Performer } from './performer.ts';
+import { noteRefusedPods } from './refused-pods.ts';
 import { ownCluster, type Venue } from './venue.ts';
 
 export interface PlayOptions {
@@ -43,7 +41,7 @@ export class Player {
     this.#context = context;
     this.#speed = speed;
     this.#performer = new Performer(context, trace, venue, this.#notes);
-    if (!venue.shared) this.#noteRefusedPods();
+    if (!venue.shared) noteRefusedPods(context, this.#notes);
   }
 
   /** Resolves once the last event has been played, or the context's signal aborts. Call it once. */
@@ -96,18 +94,6 @@ export class Player {
         resolve();
       };
       if (time !== undefined) timer = this.#context.clock.at(time, resolve);
-    });
-  }
-
-  /** A workload may be accepted and its pods refused, for instance by a quota. Only its controller's Events tell. */
-  #noteRefusedPods(): void {
-    const failures = new Informer(Event, { ...this.#context, fieldSelector: 'reason=FailedCreate' });
-    onStop(this.#context, () => failures.stop());
-    failures.onChange((event) => {
-      if (event === undefined || /being terminated|already exists/.test(event.message ?? '')) return;
-      const { apiVersion = '', kind = '', name = '', namespace } = event.involvedObject;
-      const id = joinId(gvkOf({ apiVersion, kind }), keyOf({ name, namespace }));
-      this.#notes.refused(id, event.message ?? '', { pods: 1, cpu: 0, memory: 0 });
     });
   }
 }
