@@ -4,9 +4,21 @@ import { joinApiVersion } from '../kube/kind.ts';
 import { compareApiVersions } from '../kube/version.ts';
 import type { Services } from '../registry/context.ts';
 import type { Resource } from '../registry/resource.ts';
+import type { ApiResource } from '../schema/catalog/catalog.ts';
 
-/** Resources by version, in order of preference. */
-type Versions = ReadonlyMap<string, readonly Resource[]>;
+/** A group version that another server serves. Without `resources`, that server is not available. */
+export interface RemoteVersion {
+  readonly group: string;
+  readonly version: string;
+  readonly resources?: readonly ApiResource[];
+}
+
+type Member = Pick<Resource, 'info' | 'custom'>;
+
+/** Resources by version, in order of preference. Those of an unavailable version are unknown. */
+type Versions = ReadonlyMap<string, readonly Member[] | undefined>;
+
+type Groups = ReadonlyMap<string, Versions>;
 
 const nonEmpty = <T>(list: readonly T[]): readonly T[] | undefined => (list.length > 0 ? list : undefined);
 
@@ -16,7 +28,7 @@ function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string
   return groups;
 }
 
-function groupsOf({ catalog, resources }: Services): Map<string, Versions> {
+function groupsOf({ catalog, resources }: Services): Groups {
   const builtIn = catalog.groups.map(({ name }) => name);
   const place = (group: string): number => (builtIn.includes(group) ? builtIn.indexOf(group) : builtIn.length);
   const sorted = resources
@@ -32,12 +44,24 @@ function groupsOf({ catalog, resources }: Services): Map<string, Versions> {
   return new Map(byGroup.map(([group, members]) => [group, groupBy(members, ({ info }) => info.version)]));
 }
 
+function withRemote(local: Groups, remote: Iterable<RemoteVersion>): Groups {
+  const groups = new Map(local);
+  for (const { group, version, resources } of remote) {
+    const versions = new Map(groups.get(group)).set(
+      version,
+      resources?.map((info) => ({ info, custom: true })),
+    );
+    groups.set(group, new Map([...versions].sort(([a], [b]) => compareApiVersions(a, b))));
+  }
+  return groups;
+}
+
 function describeGroup(name: string, versions: Versions): object {
   const listed = [...versions.keys()].map((version) => ({ groupVersion: joinApiVersion(name, version), version }));
   return { name, versions: listed, preferredVersion: listed[0] };
 }
 
-function resourceList(group: string, version: string, members: readonly Resource[]): object {
+function resourceList(group: string, version: string, members: readonly Member[]): object {
   const resources = members.flatMap(({ info }) => {
     const { plural, singular, namespaced, kind, verbs, shortNames, categories, storageVersionHash } = info;
     return [
@@ -58,7 +82,7 @@ function resourceList(group: string, version: string, members: readonly Resource
   return { kind: 'APIResourceList', apiVersion, groupVersion: joinApiVersion(group, version), resources };
 }
 
-function aggregatedResource({ info, custom }: Resource): object {
+function aggregatedResource({ info, custom }: Member): object {
   // Built-in resources leave their own group and version unsaid.
   const own = custom ? { group: info.group, version: info.version } : { group: '', version: '' };
   const subresources = info.subresources.map(({ name, group = own.group, version = own.version, kind, verbs }) => ({
@@ -83,8 +107,8 @@ function aggregatedGroup(name: string, versions: Versions): object {
     metadata: { name: name || undefined },
     versions: [...versions].map(([version, members]) => ({
       version,
-      resources: members.map(aggregatedResource),
-      freshness: 'Current',
+      resources: members?.map(aggregatedResource),
+      freshness: members ? 'Current' : 'Stale',
     })),
   };
 }
@@ -93,7 +117,8 @@ function aggregatedGroup(name: string, versions: Versions): object {
 export class Discovery {
   readonly #services: Services;
   readonly #documents = new Map<string, object>();
-  #groups = new Map<string, Versions>();
+  readonly #remote = new Map<string, RemoteVersion>();
+  #groups: Groups = new Map();
   #generation = -1;
 
   constructor(services: Services) {
@@ -114,7 +139,8 @@ export class Discovery {
           ? { kind: 'APIGroup', apiVersion: 'v1', ...describeGroup(group, versions) }
           : undefined;
       }
-      const members = versions?.get(version);
+      // The list of a remote version comes from its own server, so clients in this process never look for it here.
+      const members = this.#current().get(group)?.get(version);
       return members && resourceList(group, version, members);
     });
   }
@@ -131,14 +157,21 @@ export class Discovery {
     })) as object;
   }
 
-  /** Every group version that is served, as the path of its document. */
+  /** Lists, or stops listing, what the APIService of this name stands for. */
+  setRemote(name: string, remote: RemoteVersion | undefined): void {
+    if (remote) this.#remote.set(name, remote);
+    else this.#remote.delete(name);
+    this.#documents.clear();
+  }
+
+  /** Every group version that is served here, as the path of its document. */
   paths(): string[] {
     return [...this.#current()].flatMap(([group, versions]) =>
       [...versions.keys()].map((version) => (group === '' ? `/api/${version}` : `/apis/${group}/${version}`)),
     );
   }
 
-  #current(): Map<string, Versions> {
+  #current(): Groups {
     const { generation } = this.#services.resources;
     if (generation !== this.#generation) {
       this.#generation = generation;
@@ -148,9 +181,9 @@ export class Discovery {
     return this.#groups;
   }
 
-  #cached(key: string, build: (groups: Map<string, Versions>) => object | undefined): object | undefined {
+  #cached(key: string, build: (groups: Groups) => object | undefined): object | undefined {
     const groups = this.#current();
-    const document = this.#documents.get(key) ?? build(groups);
+    const document = this.#documents.get(key) ?? build(withRemote(groups, this.#remote.values()));
     if (document) this.#documents.set(key, document);
     return document;
   }

@@ -16,6 +16,7 @@ import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
 import { expireEvents } from '../registry/event-expiry.ts';
 import { ApiServer } from '../server/server.ts';
+import { createAggregation } from './aggregation.ts';
 import { createApi } from './api.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
@@ -92,13 +93,20 @@ async function assemble(
   );
   const ownNodes: { directory?: NodeDirectory } = {};
   const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
-  const server = new ApiServer({ api, routes: [streams], logRequests, pathPrefix: mount?.pathPrefix });
+  const aggregation = createAggregation(api, options);
+  const server = new ApiServer({
+    api,
+    routes: [aggregation.route, streams],
+    logRequests,
+    pathPrefix: mount?.pathPrefix,
+  });
   const endpoint =
     mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime));
   const rootCa = mount?.ca ?? authority.cert;
   await storage.rememberPort(endpoint.port);
   await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa: authority.cert });
   await serveCustomResources(api.services);
+  await aggregation.start();
   expireEvents(api.services);
 
   const connectAs = (user: User): InProcessConnection => {

@@ -212,3 +212,15 @@ export function parseLabelSelector(text: string): Selector {
     if (!startsRequirement()) unexpected(tokens.peek(), "identifier after ','");
   }
 }
+
+/** A selector as Go prints its struct, which some messages and columns hold. */
+export function formatAsGoStruct({ matchLabels, matchExpressions }: SelectorFields = {}): string {
+  const labels = Object.entries(matchLabels ?? {})
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([key, value]) => `${key}: ${value},`);
+  const expressions = (matchExpressions ?? []).map(
+    ({ key, operator, values }) =>
+      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${(values ?? []).join(' ')}],},`,
+  );
+  return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${expressions.join('')}},}`;
+}

@@ -8,6 +8,8 @@ export interface Relay {
   readonly connection: Duplex;
   /** With the query. */
   readonly path: string;
+  /** Added to the client's own. */
+  readonly headers?: OutgoingHttpHeaders;
   /** Gives the `Location` of a redirect as the client must see it. */
   readonly relocate?: (location: string) => string;
 }
@@ -41,10 +43,11 @@ function join(client: Upgrade, answer: IncomingMessage, server: Upgrade): Promis
 export async function relay(
   exchange: Exchange,
   upgrade: Upgrade | undefined,
-  { connection, path, relocate }: Relay,
+  { connection, path, headers: added, relocate }: Relay,
 ): Promise<void> {
   const headers = {
     ...passedOn(exchange.headers),
+    ...added,
     ...(upgrade && { connection: 'Upgrade', upgrade: exchange.headers.upgrade }),
     host: exchange.authority,
     'x-forwarded-for': [exchange.headers['x-forwarded-for'] ?? [], exchange.remoteAddress].flat().join(', '),

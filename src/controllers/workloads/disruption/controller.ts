@@ -1,9 +1,9 @@
 import { findCondition, withCondition } from '../../../kube/conditions.ts';
-import { compareText, equal, isEmpty, own } from '../../../kube/json.ts';
+import { equal, isEmpty, own } from '../../../kube/json.ts';
 import { keyOf } from '../../../kube/kind.ts';
 import { controllerOf } from '../../../kube/owners.ts';
 import { isPodReady, isTerminal } from '../../../kube/pods.ts';
-import { matches, selectorOf } from '../../../kube/selectors.ts';
+import { formatAsGoStruct, matches, selectorOf } from '../../../kube/selectors.ts';
 import { minutes, timestamp } from '../../../kube/time.ts';
 import { type LabelSelector, Pod, PodDisruptionBudget, type PodDisruptionBudgetStatus } from '../../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext, settled } from '../../controller.ts';
@@ -123,18 +123,9 @@ function stillDisrupted(
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** The real message holds the selector as Go prints it. */
-function unmanagedMessage({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string {
-  const labels = Object.entries(matchLabels)
-    .sort(([a], [b]) => compareText(a, b))
-    .map(([key, value]) => `${key}: ${value},`);
-  const expressions = matchExpressions.map(
-    ({ key, operator, values = [] }) =>
-      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
-  );
-  const selector = `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${expressions.join('')}},}`;
+function unmanagedMessage(selector: LabelSelector | undefined): string {
   return (
-    `Pods selected by this PodDisruptionBudget (selector: ${selector}) were found to be unmanaged. As a result, the ` +
+    `Pods selected by this PodDisruptionBudget (selector: ${formatAsGoStruct(selector)}) were found to be unmanaged. As a result, the ` +
     'status of the PDB cannot be calculated correctly, which may result in undefined behavior. To account for these ' +
     'pods please set ".spec.minAvailable" field of the PDB to an integer value.'
   );

@@ -1,6 +1,7 @@
 import type { Field } from '../../../kube/field.ts';
-import { equal, withSortedKeys } from '../../../kube/json.ts';
+import { equal } from '../../../kube/json.ts';
 import { dnsSubdomainProblems, pathSegmentProblems } from '../../../kube/names.ts';
+import { formatAsGoStruct } from '../../../kube/selectors.ts';
 import { type ParamRef, ValidatingAdmissionPolicyBinding } from '../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../columns.ts';
 import { defineKind } from '../../strategy.ts';
@@ -45,20 +46,8 @@ function validate({ spec }: ValidatingAdmissionPolicyBinding, root: Field): void
   checkActions(validationActions, at.child('validationActions'));
 }
 
-/** The real server prints a selector as Go source. */
-function describeParamRef({
-  name,
-  namespace = '*',
-  selector: { matchLabels = {}, matchExpressions = [] } = {},
-}: ParamRef): string {
-  if (name) return `${namespace}/${name}`;
-  const labels = Object.entries(withSortedKeys(matchLabels)).map(([key, value]) => `${key}: ${value},`);
-  const requirements = matchExpressions.map(
-    ({ key, operator, values = [] }) =>
-      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
-  );
-  return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${requirements.join('')}},}`;
-}
+const describeParamRef = ({ name, namespace = '*', selector }: ParamRef): string =>
+  name ? `${namespace}/${name}` : formatAsGoStruct(selector);
 
 export const bindings = defineKind(ValidatingAdmissionPolicyBinding, {
   versionRequired: true,
