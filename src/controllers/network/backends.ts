@@ -12,6 +12,8 @@ export const TRIGGER_TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
 const HEADLESS = 'service.kubernetes.io/headless';
 /** A look at this many pods costs about as much as one turn of everybody else's work. */
 const PODS_PER_TURN = 100;
+/** Changes to this share of a Service's pods merit a look, however many more are coming. */
+const BATCH_SHARE = 0.25;
 
 export const selectsPods = ({ spec }: Service): boolean => spec.selector !== undefined && spec.type !== 'ExternalName';
 export const isHeadless = ({ spec }: Service): boolean => spec.clusterIP === 'None';
@@ -74,6 +76,7 @@ export class Backends {
   readonly #context: ReconcileContext;
   /** By Service: the earliest change that has not been published yet. */
   readonly #triggers = new Map<string, string>();
+  readonly #resting = new Map<string, { changes: number }>();
 
   constructor(context: ReconcileContext) {
     this.#context = context;
@@ -92,10 +95,16 @@ export class Backends {
       for (const { metadata, spec } of services.lookup(bySelectorPair, `${namespace}/${key}=${labels[key]}`)) {
         if (!matches(selectorOfLabels(spec.selector), labels)) continue;
         this.#context.enqueue(metadata);
-        const earliest = this.#triggers.get(keyOf(metadata));
-        if (time && (earliest === undefined || time < earliest)) this.#triggers.set(keyOf(metadata), time);
+        this.#note(keyOf(metadata), time);
       }
     }
+  }
+
+  #note(key: string, time: string | undefined): void {
+    const tally = this.#resting.get(key);
+    if (tally) tally.changes++;
+    const earliest = this.#triggers.get(key);
+    if (time && (earliest === undefined || time < earliest)) this.#triggers.set(key, time);
   }
 
   podsOf({ metadata, spec }: Service): Pod[] {
@@ -110,8 +119,15 @@ export class Backends {
     return time;
   }
 
-  /** Lets a large Service's changes pile up before its next look, so that a rollout does not cost its size squared. */
-  async rest(pods: number): Promise<void> {
-    for (let left = pods; left >= PODS_PER_TURN; left -= PODS_PER_TURN) await this.#context.clock.nextTurn();
+  /** Holds off a large Service's next look while its changes keep coming, or a rollout would cost its size squared. */
+  async rest(key: string, pods: number): Promise<void> {
+    if (pods < PODS_PER_TURN) return;
+    const tally = { changes: 0 };
+    this.#resting.set(key, tally);
+    for (let seen = -1; tally.changes > seen && tally.changes < pods * BATCH_SHARE; ) {
+      seen = tally.changes;
+      for (let left = pods; left > 0; left -= PODS_PER_TURN) await this.#context.clock.nextTurn();
+    }
+    this.#resting.delete(key);
   }
 }

@@ -106,7 +106,7 @@ export const endpointSliceController = defineController({
       if (!isConflict(error)) context.events.warning(service, 'FailedToUpdateEndpointSlices', message);
       throw error;
     }
-    await backends.rest(pods.length);
+    await backends.rest(keyOf(metadata), pods.length);
   },
   gone: (ref, _, { backends }) => void backends.takeTrigger(keyOf(ref)),
 });

@@ -63,7 +63,7 @@ export const endpointsController = defineController({
     if (!selectsPods(service)) return;
     const pods = backends.podsOf(service);
     await publish(context, service, pods, backends.takeTrigger(keyOf(service.metadata)));
-    await backends.rest(pods.length);
+    await backends.rest(keyOf(service.metadata), pods.length);
   },
   async gone(ref, { client, informers }, backends) {
     backends.takeTrigger(keyOf(ref));
