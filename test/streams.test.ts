@@ -33,7 +33,7 @@ async function throughKubectl(context: TestContext, cluster: Cluster, env: NodeJ
   const text = randomBytes(2_000_000).toString('hex');
   const echoed = await kubectl('exec -i web -- cat', text);
   expect([echoed.code, echoed.stderr, echoed.stdout === text]).toEqual([0, '', true]);
-  expect(await kubectl('exec -i web -- exit 7', text)).toMatchObject({
+  expect(await kubectl('exec web -- exit 7')).toMatchObject({
     code: 7,
     stderr: expect.stringMatching(/^leaving\n/),
   });
@@ -88,7 +88,7 @@ async function throughClientNode({ kubeconfig }: Cluster, events: string[]) {
   expect(String(await once(output, 'data'))).toBe('ping');
 }
 
-test.for(Object.entries(SERVERS))('a joined node serves streams through %s', async ([, start], context) => {
+test.for(Object.entries(SERVERS))('a joined node serves streams through %s', async ([name, start], context) => {
   const cluster = await start(context);
   const events: string[] = [];
   await joinWithPod(context, cluster, events);
@@ -105,4 +105,10 @@ test.for(Object.entries(SERVERS))('a joined node serves streams through %s', asy
   );
   for (const env of Object.values(TRANSPORTS)) await throughKubectl(context, cluster, env, events);
   await throughClientNode(cluster, events);
+  // The real server may reset a connection with unread input, and so lose the exit code.
+  if (name !== 'kubetwin') return;
+  for (const env of Object.values(TRANSPORTS)) {
+    const input = Buffer.alloc(4_000_000);
+    expect((await cluster.run('kubectl', ['exec', '-i', 'web', '--', 'exit', '7'], { env, input })).code).toBe(7);
+  }
 });

@@ -16,7 +16,7 @@ import type { ClusterOptions } from './options.ts';
 const ISSUER = 'https://kubernetes.default.svc';
 const SERVICE_CIDR = '10.96.0.0/16';
 
-export function routesOf({ routes = {} }: ClusterOptions): Map<string, HostPort> {
+export function routesOf({ routes = {} }: Pick<ClusterOptions, 'routes'>): Map<string, HostPort> {
   return new Map(
     Object.entries(routes).map(([service, target]) => {
       const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(target) ?? [];

@@ -69,7 +69,7 @@ export async function planFleet(options: FleetConfig, defaultNodes = DEFAULT_NOD
   };
 }
 
-export type FleetWiring = Omit<FleetOptions, 'providerFor'> & Pick<SimulatedOptions, 'behaviourOf'>;
+export type FleetWiring = Omit<FleetOptions, 'providerFor'> & Pick<SimulatedOptions, 'standIn' | 'behaviourOf'>;
 
 /** A fleet with no group yet. Groups share one provider of each kind. */
 export function createFleet(

@@ -5,15 +5,17 @@ import type { KubeconfigChoice } from '../client/kubeconfig.ts';
 import { UsageError } from '../kube/errors.ts';
 import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
-import type { Taint } from '../kube/types.ts';
+import { Service, type Taint } from '../kube/types.ts';
 import { type WaiverPolicy, Waivers } from '../kube/waivers.ts';
 import { advertisedAddress, type KubeletApiOptions, openKubeletApi } from '../node/api/endpoint.ts';
 import { createNodeContext } from '../node/context.ts';
 import type { Fleet } from '../node/fleet.ts';
 import { DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemplate, nodeOf } from '../node/groups.ts';
 import { readTextFile } from '../schema/files.ts';
+import { dialRoute, routeToPod } from '../server/streams/pod-routes.ts';
+import { routesOf } from './api.ts';
 import type { FleetConfig } from './config.ts';
-import { createFleet, type FleetPlan, fillFleet, planFleet } from './fleet.ts';
+import { createFleet, type FleetPlan, type FleetWiring, fillFleet, planFleet } from './fleet.ts';
 
 export interface JoinOptions
   extends FleetConfig,
@@ -22,6 +24,8 @@ export interface JoinOptions
     Pick<KubeletApiOptions, 'host' | 'port' | 'advertiseAddress'> {
   /** False leaves the default taint off. */
   readonly taint?: boolean;
+  /** Sends port-forwards that are meant for a Service's pods to a real process: `{ 'namespace/service': 'host:port' }`. */
+  readonly routes?: Readonly<Record<string, string>>;
   readonly clientCaFile?: string;
   readonly logger: Logger;
 }
@@ -62,6 +66,7 @@ async function readClientCa(path: string): Promise<string> {
 export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promise<Fleet> {
   const { logger, clientCaFile } = options;
   const plan = await planJoin(options);
+  const routes = routesOf(options);
   const clientCa = clientCaFile === undefined ? undefined : await readClientCa(clientCaFile);
   const client = await connect(options);
   lifetime.defer(() => client.close());
@@ -74,7 +79,16 @@ export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promi
   const endpoint = await openKubeletApi(context, nodes, { ...options, clientCa });
   lifetime.defer(() => endpoint.close());
   const onNodeDeleted = (name: string): void => logger.warn(`node ${name} was deleted, and will not register again`);
-  const fleet = createFleet(context, plan, { endpoint, waivers: new Waivers(options), onNodeDeleted }, lifetime);
+  const standIn: FleetWiring['standIn'] = (pod, port) => {
+    const route = routeToPod(routes, (ref) => context.informers.of(Service).get(ref), pod, port);
+    return route && dialRoute(route, context.signal);
+  };
+  const fleet = createFleet(
+    context,
+    plan,
+    { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn },
+    lifetime,
+  );
   await fillFleet(fleet, plan);
   return fleet;
 }

@@ -2,12 +2,13 @@ import type { Command } from 'commander';
 import type { JoinOptions } from '../../cluster/join.ts';
 import { messageOf, UsageError } from '../../kube/errors.ts';
 import { Lifetime } from '../../kube/lifetime.ts';
-import { collect, count, portNumber } from '../flags.ts';
+import { collect, collectPairs, count, portNumber } from '../flags.ts';
 import { withFleetFlags } from '../fleet-flags.ts';
 import { consoleLogger, say } from '../logger.ts';
 import { stopRequested } from '../signals.ts';
 
-interface NodeFlags extends Omit<JoinOptions, 'logger'> {
+interface NodeFlags extends Omit<JoinOptions, 'logger' | 'routes'> {
+  readonly route?: JoinOptions['routes'];
   readonly dryRun?: boolean;
   readonly removeOnExit?: boolean;
   readonly verbose?: number;
@@ -15,10 +16,10 @@ interface NodeFlags extends Omit<JoinOptions, 'logger'> {
 
 const counted = ({ length }: readonly unknown[]): string => `${length} ${length === 1 ? 'node' : 'nodes'}`;
 
-async function node({ dryRun, removeOnExit, verbose, ...flags }: NodeFlags): Promise<void> {
+async function node({ dryRun, removeOnExit, route, verbose, ...flags }: NodeFlags): Promise<void> {
   const stopping = dryRun ? undefined : stopRequested();
   const { joinNodes, nodeNamesOf, previewNodes } = await import('../../cluster/join.ts');
-  const options = { ...flags, logger: consoleLogger(verbose) };
+  const options = { ...flags, routes: route, logger: consoleLogger(verbose) };
   if (stopping === undefined) {
     const items = (await previewNodes(options)).map((each) => ({ apiVersion: 'v1', kind: 'Node', ...each }));
     return console.log(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2));
@@ -55,6 +56,7 @@ export function addNode(program: Command): void {
     .option('--no-taint', 'leave off kwok.x-k8s.io/node=fake:NoSchedule, so that any pod may land on them')
     .option('--strict', 'hold back a simulated pod whose Secret is missing')
     .option('--allow <name>', 'a Secret to waive even under --strict', collect)
+    .option('--route <ns/service=host:port>', "send port-forwards for a Service's pods to a real process", collectPairs)
     .optionsGroup('The kubelet API:')
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--port <port>', 'the port to listen on (default: a free one)', portNumber)

@@ -4,12 +4,10 @@ import type { ObjectReader } from '../../auth/objects.ts';
 import { badRequest, notFound } from '../../kube/errors.ts';
 import type { Kind, ObjectRef } from '../../kube/kind.ts';
 import { allContainers } from '../../kube/pods.ts';
-import { matches, selectorOfLabels } from '../../kube/selectors.ts';
-import { isEmpty } from '../../kube/json.ts';
 import { Node, Pod, Service } from '../../kube/types.ts';
 import type { HostPort } from '../../registry/routed-backends.ts';
-import { dial } from '../../transport/dial.ts';
 import type { ContainerRef, Kubelet, StreamSettings } from './kubelet.ts';
+import { dialRoute, routeToPod } from './pod-routes.ts';
 import { RemoteKubelet } from './remote-kubelet.ts';
 
 const refOf = ({ metadata: { name, namespace } }: Pod): ObjectRef => ({ name, namespace });
@@ -24,18 +22,6 @@ export function containerOf(pod: Pod, name: string | undefined): ContainerRef {
     throw badRequest(`a container name must be specified for pod ${pod.metadata.name}, ${choice}`);
   }
   return { ...refOf(pod), container: name || (only?.name ?? '') };
-}
-
-function sendsTo({ spec }: Service, pod: Pod, port: number): boolean {
-  if (isEmpty(spec.selector) || !matches(selectorOfLabels(spec.selector), pod.metadata.labels)) return false;
-  const declared = allContainers(pod.spec).flatMap(({ ports = [] }) => ports);
-  const isThePort = (target: string | number | undefined): boolean =>
-    target === port || declared.some(({ name, containerPort }) => name === target && containerPort === port);
-  return (spec.ports ?? []).some(({ targetPort }) => isThePort(targetPort));
-}
-
-export function dialRoute({ host, port }: HostPort, signal: AbortSignal): Promise<Duplex> {
-  return dial({ server: new URL(`http://${host.includes(':') ? `[${host}]` : host}:${port}`) }, [], signal);
 }
 
 export class Locator {
@@ -69,11 +55,9 @@ export class Locator {
 
   /** A pod's address is never dialled. A port that a routed Service sends to is the user's process; others are the node's. */
   async connect(pod: Pod, port: number, signal: AbortSignal): Promise<Duplex> {
-    for (const [key, route] of this.#settings.routes) {
-      const [namespace, name = ''] = key.split('/');
-      const service = namespace === pod.metadata.namespace ? this.#objects.get(Service, name, namespace) : undefined;
-      if (service && sendsTo(service, pod, port)) return dialRoute(route, signal);
-    }
-    return (await this.kubeletFor(pod)).connect(refOf(pod), port, signal);
+    const findService = ({ name, namespace }: ObjectRef): Service | undefined =>
+      this.#objects.get(Service, name, namespace);
+    const route = routeToPod(this.#settings.routes, findService, pod, port);
+    return route ? dialRoute(route, signal) : (await this.kubeletFor(pod)).connect(refOf(pod), port, signal);
   }
 }

@@ -8,7 +8,8 @@ import type { ObjectRef } from '../../kube/kind.ts';
 import { Endpoints, Node, Pod, Service } from '../../kube/types.ts';
 import { relay } from '../../transport/relay.ts';
 import type { ResourceAddress, ServerRequest } from '../request.ts';
-import { dialRoute, type Locator } from './locator.ts';
+import type { Locator } from './locator.ts';
+import { dialRoute } from './pod-routes.ts';
 import { isLoopback } from './remote-kubelet.ts';
 
 /** `NAME`, `NAME:PORT` or `SCHEME:NAME:PORT`. */

@@ -1,5 +1,6 @@
 // Runs nothing: containers are timers on the cluster's clock.
 import { createHash } from 'node:crypto';
+import type { Duplex } from 'node:stream';
 import type { ComponentContext } from '../../../client/component.ts';
 import { BoundedMap } from '../../../kube/bounded-map.ts';
 import { keyOf } from '../../../kube/kind.ts';
@@ -29,6 +30,8 @@ export interface SimulatedOptions {
   readonly waivers?: Waivers;
   /** What the main containers of a pod do, where rules and annotations say nothing else. Asked many times for one pod. */
   behaviourOf?(pod: Pod): Behaviour | undefined;
+  /** A connection to what stands in for a pod's port, if anything does. */
+  standIn?(pod: Pod, port: number): Promise<Duplex> | undefined;
 }
 
 const KWOK_USAGE = 'kwok.x-k8s.io/usage-';
@@ -97,9 +100,11 @@ export class SimulatedProvider implements ContainerProvider {
     await this.#ended(target, signal);
   }
 
-  async connect({ metadata }: Pod, port: number): Promise<never> {
+  async connect(pod: Pod, port: number): Promise<Duplex> {
+    const connection = this.#options.standIn?.(pod, port);
+    if (connection) return connection;
     const remedy = 'to reach a process of your own, give --route for one of its Services';
-    throw new Error(`pod ${keyOf(metadata)} is simulated, so nothing listens on its port ${port}: ${remedy}`);
+    throw new Error(`pod ${keyOf(pod.metadata)} is simulated, so nothing listens on its port ${port}: ${remedy}`);
   }
 
   /** The pod's `usage` is shared evenly among its main containers, unless it was given for the one container. */
