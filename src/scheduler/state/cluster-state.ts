@@ -10,6 +10,9 @@ export interface Placement extends PodInfo {
   readonly nodeName: string;
 }
 
+/** The parts of a template that can change in a pod's life. */
+const CHANGEABLE = ['containers', 'initContainers', 'resources', 'tolerations', 'affinity', 'nodeSelector'] as const;
+
 /** Nodes and the pods on them, bound or about to be, with every total that the plugins read. */
 export class ClusterState {
   readonly #nodes = new Map<string, NodeInfo>();
@@ -100,7 +103,7 @@ describe(pod: Pod): PodInfo {
     const known = this.#placements.get(keyOf(pod.metadata));
     if (known?.nodeName !== nodeName) return this.place(this.describe(pod), nodeName);
     const { metadata, spec } = known.pod;
-    const isUntouched = spec === pod.spec && metadata.labels === pod.metadata.labels;
+    const isUntouched = metadata.uid === pod.metadata.uid && metadata.labels === pod.metadata.labels && CHANGEABLE.every((field) => spec[field] === pod.spec[field]);
     const template = isUntouched ? known.template : this.#templates.of(pod);
     if (template.id !== known.template.id || !metadata.deletionTimestamp !== !pod.metadata.deletionTimestamp) {
       return this.place({ pod, template }, nodeName);

@@ -73,6 +73,7 @@ export class DomainCounts {
   readonly #counts = new Map<Domain, number>();
   /** How many domains have each count, so that finding the least needs no look at every domain. */
   readonly #histogram = new Map<number, number>();
+#least: number | undefined;
 
   constructor(topology: Topology) {
     this.topology = topology;
@@ -83,7 +84,8 @@ export class DomainCounts {
   }
 
   get least(): number {
-    return this.#counts.size < this.topology.size || this.isEmpty ? 0 : Math.min(...this.#histogram.keys());
+    if (this.#counts.size < this.topology.size || this.isEmpty) return 0;
+return (this.#least ??= Math.min(...this.#histogram.keys()));
   }
 
   in(domain: Domain | undefined): number {
@@ -99,6 +101,7 @@ export class DomainCounts {
     const domain = this.topology.domainOf(node);
     if (domain === undefined) return;
     const count = bump(this.#counts, domain, change);
+this.#least = undefined;
     if (count !== change) bump(this.#histogram, count - change, -1);
     if (count !== 0) bump(this.#histogram, count, 1);
   }

@@ -5,15 +5,12 @@ import { keyOf } from '../../../kube/kind.ts';
 import { isControlledBy } from '../../../kube/owners.ts';
 import { quantityValue } from '../../../kube/quantity.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
+import { annotated, BIND_COMPLETED, claimNameOf, isReservedFor, SELECTED_NODE, volumeShortcoming, claimedBy } from '../../../kube/storage.ts';
 import { CSIDriver, CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, type Pod, StorageClass, type Volume } from '../../../kube/types.ts';
 import { type Plugin, type PluginContext, type Refusal, type Reservation, unsuitable } from '../../plugin.ts';
 import type { NodeInfo, PodInfo } from '../../state/node-info.ts';
-import { claimNameOf, claimsOf, classNameOf, concernsStorageOf, missingClaim, volumeOf } from './claims.ts';
+import { claimsOf, classNameOf, concernsStorageOf, missingClaim, volumeOf } from './claims.ts';
 import { canProvisionAt, hasCapacityAt, sizeWanted } from './provisioning.ts';
-
-const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
-const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
-const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller';
 
 const UNBOUND = unsuitable('pod has unbound immediate PersistentVolumeClaims');
 const OUT_OF_REACH = "node(s) didn't match PersistentVolume's node affinity";
@@ -40,16 +37,9 @@ function reachOf({ spec }: PersistentVolume): NodeTest {
 }
 
 function isSuitable(volume: PersistentVolume, claim: PersistentVolumeClaim): boolean {
-  const { metadata, spec, status } = volume;
-  const { volumeMode, volumeAttributesClassName, selector, accessModes = [] } = claim.spec;
-  if (metadata.deletionTimestamp || sizeOf(volume) < sizeWanted(claim) || classNameOf(volume) !== classNameOf(claim)) return false;
-  if (spec.volumeMode !== volumeMode || (spec.volumeAttributesClassName ?? '') !== (volumeAttributesClassName ?? '')) return false;
-  if (spec.claimRef) return !spec.claimRef.uid || spec.claimRef.uid === claim.metadata.uid;
-  return (
-    status.phase === 'Available' &&
-    matches(selectorOf(selector ?? {}), metadata.labels) &&
-    accessModes.every((mode) => spec.accessModes?.includes(mode))
-  );
+  if (classNameOf(volume) !== classNameOf(claim) || volumeShortcoming(volume, claim)) return false;
+  if (volume.spec.claimRef) return isReservedFor(volume, claim);
+  return volume.status.phase === 'Available' && matches(selectorOf(claim.spec.selector ?? {}), volume.metadata.labels);
 }
 
 export function volumeBinding({ informers, client }: PluginContext): Plugin {
@@ -118,20 +108,14 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
   }
 
   async function write({ claim, volume }: Choice, nodeName: string): Promise<void> {
-    const { namespace, name, uid, resourceVersion } = claim.metadata;
     if (volume === undefined) {
-      await client.modify(PersistentVolumeClaim, claim.metadata, (latest) =>
-        latest.metadata.annotations?.[SELECTED_NODE] === nodeName ? latest : annotated(latest, SELECTED_NODE, nodeName),
-      );
-    } else if (!volume.spec.claimRef?.uid) {
-      const claimRef = { kind: 'PersistentVolumeClaim', apiVersion: 'v1', namespace, name, uid, resourceVersion };
-      await client.modify(PersistentVolume, volume.metadata, (latest) => {
-        const holder = latest.spec.claimRef;
-        if (holder?.uid === uid) return latest;
-        if (holder && byHolder(latest) !== keyOf(claim.metadata)) throw new Error(`binding volumes: ${volume.metadata.name} is taken`);
-        return { ...(holder ? latest : annotated(latest, BOUND_BY_CONTROLLER, 'yes')), spec: { ...latest.spec, claimRef } };
-      });
+      await client.modify(PersistentVolumeClaim, claim.metadata, (latest) => annotated(latest, SELECTED_NODE, nodeName));
+      return;
     }
+    await client.modify(PersistentVolume, volume.metadata, (latest) => {
+      if (!latest.spec.claimRef || isReservedFor(latest, claim)) return claimedBy(latest, claim);
+      throw new Error(`binding volumes: ${volume.metadata.name} has gone to another claim`);
+    });
   }
 
   function isSettled({ claim: { metadata }, volume }: Choice, nodeName: string): boolean {
@@ -187,8 +171,4 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
       };
     },
   };
-}
-
-function annotated<T extends PersistentVolume | PersistentVolumeClaim>(object: T, key: string, value: string): T {
-  return { ...object, metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, [key]: value } } };
 }

@@ -1,13 +1,10 @@
 // How the volume plugins find a pod's claims.
 import type { Informers } from '../../../client/informers.ts';
 import { quote } from '../../../kube/json.ts';
-import { PersistentVolume, PersistentVolumeClaim, type Pod, type Volume } from '../../../kube/types.ts';
+import { claimNameOf, storageClassOf } from '../../../kube/storage.ts';
+import { PersistentVolume, PersistentVolumeClaim } from '../../../kube/types.ts';
 import { type Change, type Refusal, unsuitable } from '../../plugin.ts';
 import type { PodInfo } from '../../state/node-info.ts';
-
-export function claimNameOf(pod: Pod, { name, ephemeral, persistentVolumeClaim }: Volume): string | undefined {
-  return ephemeral ? `${pod.metadata.name}-${name}` : persistentVolumeClaim?.claimName;
-}
 
 export const claimNamesOf = ({ pod, template }: PodInfo): string[] => [
   ...new Set(template.volumes.flatMap((volume) => claimNameOf(pod, volume) ?? [])),
@@ -23,8 +20,7 @@ export function claimsOf(info: PodInfo, informers: Informers): PersistentVolumeC
 export const volumeOf = ({ spec }: PersistentVolumeClaim, informers: Informers): PersistentVolume | undefined =>
   informers.of(PersistentVolume).getByKey(spec.volumeName ?? '');
 
-export const classNameOf = ({ metadata, spec }: PersistentVolumeClaim | PersistentVolume): string =>
-  metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName ?? '';
+export const classNameOf = (object: PersistentVolumeClaim | PersistentVolume): string => storageClassOf(object) ?? '';
 
 export const missingClaim = (name: string): Refusal => unsuitable(`persistentvolumeclaim ${quote(name)} not found`);
 

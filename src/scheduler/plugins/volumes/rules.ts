@@ -8,7 +8,7 @@ import { REGION_LABEL, ZONE_LABEL } from '../../state/topology.ts';
 import { claimsOf, classNameOf, concernsStorageOf, missingClaim, volumeOf } from './claims.ts';
 
 const DISK_TAKEN = occupied('node(s) had no available disk');
-const CLAIM_TAKEN = occupied('node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode');
+const CLAIM_TAKEN = occupied('node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod');
 const WRONG_ZONE = unsuitable('node(s) had no available volume zone');
 const TOO_MANY = occupied('node(s) exceed max volume count');
 

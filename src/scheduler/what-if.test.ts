@@ -1,0 +1,32 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { aNode, needing } from '../../test/support/scheduling.ts';
+import { startCluster } from '../cluster/start.ts';
+import { Node, Pod } from '../kube/types.ts';
+import { WhatIf } from './what-if.ts';
+
+test('imagined nodes and pods count like real ones, and leave no trace', async () => {
+  const { client, clock, components, lifetime } = await startCluster({ clock: 'virtual', bare: true, scheduler: false });
+  onTestFinished(() => lifetime.end());
+  await client.create(Node, aNode('real'));
+  const real = await client.patch(Node, { name: 'real' }, 'merge', { spec: { taints: null } });
+  const resident = await client.create(Pod, { metadata: { name: 'resident' }, spec: { ...needing('3'), nodeName: 'real' } });
+  const waiting = await client.create(Pod, { metadata: { name: 'waiting' }, spec: needing('3') });
+  await clock.settle();
+  const whatIf = new WhatIf(components.contextFor('test'));
+
+  await whatIf.imagine((scenario) => {
+    expect(scenario.firstFit(waiting)).toBeUndefined();
+    scenario.addNode({ ...real, metadata: { ...real.metadata, name: 'new' } });
+    expect(scenario.firstFit(waiting)).toBe('new');
+
+    const undo = scenario.checkpoint();
+    scenario.addPod(waiting, 'new');
+    scenario.removeNode('real');
+    expect(scenario.firstFit(resident)).toBeUndefined();
+    undo();
+    expect(scenario.firstFit(resident)).toBe('new');
+    scenario.addPod(resident, 'new');
+    expect(scenario.firstFit(waiting)).toBe('real');
+  });
+  expect(await whatIf.imagine(({ nodes }) => [...nodes.values()].map(({ name, requested }) => [name, requested.cpu]))).toEqual([['real', 3000]]);
+});
