@@ -1,7 +1,7 @@
 // Questions about claims, volumes and classes that admission, the binder and the scheduler all ask.
-import { compareText, own } from './json.ts';
+import { compareText, own, withValueAt } from './json.ts';
 import { compareQuantities, quantityOf } from './quantity.ts';
-import type { KubeObject, PersistentVolume, PersistentVolumeClaim, Pod, Volume } from './types.ts';
+import type { KubeObject, ObjectReference, PersistentVolume, PersistentVolumeClaim, Pod, Volume } from './types.ts';
 
 /** Set on a claim by the scheduler, to ask for a volume that this node can reach. */
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
@@ -59,4 +59,19 @@ export function volumeShortcoming(
     return 'volumeAttributesClassName does not match';
   if (spec.volumeMode !== wanted.volumeMode) return 'incompatible volumeMode';
   return wanted.accessModes?.every((mode) => spec.accessModes?.includes(mode)) ? undefined : 'incompatible accessMode';
+}
+
+export const annotated = <T extends KubeObject>(object: T, key: string, value: string | undefined): T =>
+  withValueAt(object, ['metadata', 'annotations', key], value);
+
+export function referenceTo({ apiVersion, kind, metadata }: PersistentVolumeClaim): ObjectReference {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  return { kind, namespace, name, uid, apiVersion, resourceVersion };
+}
+
+/** The volume, pointing at the claim. The same volume if it does already. */
+export function claimedBy(volume: PersistentVolume, claim: PersistentVolumeClaim): PersistentVolume {
+  if (volume.spec.claimRef?.uid === claim.metadata.uid) return volume;
+  const marked = isReservedFor(volume, claim) ? volume : annotated(volume, BOUND_BY_CONTROLLER, 'yes');
+  return withValueAt(marked, ['spec', 'claimRef'], referenceTo(claim));
 }

@@ -1,19 +1,11 @@
 // The writes that tie a volume and a claim together. Each is skipped if it is done, so a binding can resume anywhere.
 import type { Client } from '../../client/client.ts';
 import { equal, withValueAt } from '../../kube/json.ts';
-import { BIND_COMPLETED, BOUND_BY_CONTROLLER, isReservedFor } from '../../kube/storage.ts';
-import { type KubeObject, type ObjectReference, PersistentVolume, PersistentVolumeClaim } from '../../kube/types.ts';
+import { annotated, BIND_COMPLETED, BOUND_BY_CONTROLLER, claimedBy } from '../../kube/storage.ts';
+import { PersistentVolume, PersistentVolumeClaim } from '../../kube/types.ts';
 
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 export const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
-
-export const annotated = <T extends KubeObject>(object: T, key: string, value: string | undefined): T =>
-  withValueAt(object, ['metadata', 'annotations', key], value);
-
-export function referenceTo({ apiVersion, kind, metadata }: PersistentVolumeClaim): ObjectReference {
-  const { namespace, name, uid, resourceVersion } = metadata;
-  return { kind, namespace, name, uid, apiVersion, resourceVersion };
-}
 
 export async function setVolumePhase(
   client: Client,
@@ -26,11 +18,8 @@ export async function setVolumePhase(
 }
 
 export async function bind(client: Client, unbound: PersistentVolume, pending: PersistentVolumeClaim): Promise<void> {
-  let volume = unbound;
-  if (volume.spec.claimRef?.uid !== pending.metadata.uid) {
-    const marked = isReservedFor(volume, pending) ? volume : annotated(volume, BOUND_BY_CONTROLLER, 'yes');
-    volume = await client.update(PersistentVolume, withValueAt(marked, ['spec', 'claimRef'], referenceTo(pending)));
-  }
+  const claimed = claimedBy(unbound, pending);
+  const volume = claimed === unbound ? unbound : await client.update(PersistentVolume, claimed);
   await setVolumePhase(client, volume, 'Bound');
 
   let claim = annotated(pending, BIND_COMPLETED, 'yes');

@@ -4,6 +4,7 @@ import { keyOf, refOf } from '../../kube/kind.ts';
 import { isTerminal } from '../../kube/pods.ts';
 import { matches, selectorOf } from '../../kube/selectors.ts';
 import {
+  annotated,
   BIND_COMPLETED,
   compareSizes,
   defaultStorageClassAmong,
@@ -14,7 +15,7 @@ import {
 } from '../../kube/storage.ts';
 import { PersistentVolume, PersistentVolumeClaim, Pod, StorageClass } from '../../kube/types.ts';
 import { defineController, type ReconcileContext } from '../controller.ts';
-import { annotated, bind, PROVISIONER } from './binding.ts';
+import { bind, PROVISIONER } from './binding.ts';
 import { availableByClass, byVolumeName, claimKeyOf, claimKeysOf, unboundByClass } from './indexes.ts';
 
 type Claim = PersistentVolumeClaim;

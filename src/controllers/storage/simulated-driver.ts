@@ -2,7 +2,7 @@
 import { ignoreAlreadyExists, ignoreNotFound } from '../../kube/errors.ts';
 import { own } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
-import { SELECTED_NODE, storageClassOf } from '../../kube/storage.ts';
+import { referenceTo, SELECTED_NODE, storageClassOf } from '../../kube/storage.ts';
 import {
   Node,
   PersistentVolume,
@@ -12,7 +12,7 @@ import {
   type VolumeNodeAffinity,
 } from '../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext, together } from '../controller.ts';
-import { PROVISIONED_BY, PROVISIONER, referenceTo } from './binding.ts';
+import { PROVISIONED_BY, PROVISIONER } from './binding.ts';
 import { wantsMoreRoom } from './expander.ts';
 import { unboundByClass } from './indexes.ts';
 

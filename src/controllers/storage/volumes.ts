@@ -1,10 +1,10 @@
 // The binder's work on volumes: their phases, and what happens when their claim is gone.
 import { own, quote, withValueAt } from '../../kube/json.ts';
 import { keyOf, refOf } from '../../kube/kind.ts';
-import { BOUND_BY_CONTROLLER } from '../../kube/storage.ts';
+import { annotated, BOUND_BY_CONTROLLER } from '../../kube/storage.ts';
 import { PersistentVolume, PersistentVolumeClaim } from '../../kube/types.ts';
 import { defineController, type ReconcileContext } from '../controller.ts';
-import { annotated, PROVISIONED_BY, setVolumePhase } from './binding.ts';
+import { PROVISIONED_BY, setVolumePhase } from './binding.ts';
 import { claimKeyOf } from './indexes.ts';
 
 const isProvisioned = ({ metadata }: PersistentVolume): boolean =>
