@@ -27,7 +27,7 @@ async function simulating(context: TestContext, settings: SimulationSettings = {
   return {
     ...cluster,
     traceDir,
-    async create(name: string, spec: object = {}) {
+    create: async (name: string, spec: object = {}) => {
       await client.create(Simulation, {
         metadata: { name },
         spec: { driver: { tracePath: 'file:///data/trace' }, ...spec },
