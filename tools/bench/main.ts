@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { integerFlag, runTool } from '../support/command.ts';
 import { LIKE_REFERENCE, launchKubetwin, launchReference } from '../support/servers.ts';
 import type { Scenario, Side } from './scenario.ts';
-import { SCENARIOS } from './scenarios/index.ts';
+import { SCENARIOS, SURVEYS } from './scenarios/index.ts';
 
 const SIDES: readonly Side[] = [
   { name: 'reference', start: () => launchReference(['--unthrottled']) },
@@ -50,11 +50,12 @@ function markdownTable(header: readonly string[], rows: readonly string[][]): st
     .join('\n');
 }
 
-function scenarioNamed(name: string): Scenario {
-  const found = SCENARIOS.find((scenario) => scenario.name === name);
-  if (!found)
-    throw new Error(`no scenario ${name}; there are ${SCENARIOS.map((scenario) => scenario.name).join(', ')}`);
-  return found;
+/** All of them, if none is named. */
+function chosen<T extends { name: string }>(all: readonly T[], names: readonly string[]): readonly T[] {
+  const known = [...SCENARIOS, ...SURVEYS].map(({ name }) => name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`no scenario ${unknown}; there are ${known.join(', ')}`);
+  return names.length === 0 ? all : all.filter(({ name }) => names.includes(name));
 }
 
 async function main(): Promise<number> {
@@ -66,7 +67,7 @@ async function main(): Promise<number> {
       only: { type: 'string' },
     },
   });
-  const scenarios = positionals.length > 0 ? positionals.map(scenarioNamed) : SCENARIOS;
+  const scenarios = chosen(SCENARIOS, positionals);
   const rounds = integerFlag('rounds', values.rounds, 99);
   const percent = integerFlag('percent', values.percent, 100);
   const sides = SIDES.filter(({ name }) => name === (values.only ?? name));
@@ -74,7 +75,11 @@ async function main(): Promise<number> {
 
   const rows: string[][] = [];
   for (const scenario of scenarios) rows.push(row(scenario, await compare(scenario, sides, rounds, percent / 100)));
-  console.log(markdownTable(['Measure', 'Reference', 'kubetwin', 'Times less', 'At least', 'Aim'], rows));
+  if (rows.length > 0)
+    console.log(markdownTable(['Measure', 'Reference', 'kubetwin', 'Times less', 'At least', 'Aim'], rows));
+  for (const survey of chosen(SURVEYS, positionals)) {
+    for (const side of sides) console.log(`\n${await survey.report(side, percent / 100)}`);
+  }
   const machine = `${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(`\nMedians of ${rounds}, at ${percent}% of the stated sizes. ${machine}, Node.js ${process.version}.`);
   return 0;

@@ -17,3 +17,10 @@ export interface Scenario {
   /** `scale` multiplies the sizes, for a quick trial. */
   measure(side: Side, scale: number): Promise<number>;
 }
+
+/** A measurement of something that the reference has no counterpart for. It runs once against each server. */
+export interface Survey {
+  readonly name: string;
+  /** Gives a paragraph for the report. */
+  report(side: Side, scale: number): Promise<string>;
+}

@@ -6,7 +6,7 @@ import { KUBETWIN } from './servers.ts';
 export interface JoinedNodes {
   readonly pid: number;
   /** Gives the exit code. */
-  stop(signal?: NodeJS.Signals): Promise<number | null>;
+  readonly stop: (signal?: NodeJS.Signals) => Promise<number | null>;
 }
 
 /** Resolves once the nodes have joined. */

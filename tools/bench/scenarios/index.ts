@@ -1,8 +1,9 @@
-import type { Scenario } from '../scenario.ts';
+import type { Scenario, Survey } from '../scenario.ts';
 import { apply } from './apply.ts';
 import { create } from './create.ts';
 import { get } from './get.ts';
 import { idleMemory } from './idle-memory.ts';
+import { joinedNodes } from './joined-nodes.ts';
 import { list } from './list.ts';
 import { largeRollout, rollout } from './rollout.ts';
 import { startup } from './startup.ts';
@@ -20,3 +21,5 @@ export const SCENARIOS: readonly Scenario[] = [
   rollout,
   largeRollout,
 ];
+
+export const SURVEYS: readonly Survey[] = [joinedNodes];
