@@ -37,6 +37,12 @@ const MOST_LEADS = 100;
 
 const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
 
+function isPromising(node: NodeInfo, { setback, first }: Group, lowestPriority: number): boolean {
+const refusal = setback?.screen(node);
+if (refusal === undefined) return true;
+return refusal.preemptionMayHelp && setback?.mayPreempt === true && lowestPriority < first.template.priority;
+}
+
 export class SchedulingQueue {
   readonly #groups = new Map<string, Group>();
   readonly #byPod = new Map<string, { readonly waiting: Waiting; readonly group: Group }>();
@@ -100,11 +106,16 @@ leads: new Set<NodeInfo>(),
   }
 
   /** The group to try next. It stays next until its first member is removed or it is parked. */
-  next(lowestPriority: () => number): Group | undefined {
-    if (this.#improved.size > 0) this.#followLeads(lowestPriority());
-    const first = this.#due.minKey();
-    return first && this.#due.get(first);
-  }
+  next(lowestPriority: number): Group | undefined {
+if (this.#improved.size > 0) this.#followLeads(lowestPriority);
+for (;;) {
+const first = this.#due.minKey();
+const group = first && this.#due.get(first);
+// Most leads have gone cold by now: a group further ahead has taken the room.
+if (!group?.setback || [...group.leads].some((node) => isPromising(node, group, lowestPriority))) return group;
+this.park(group);
+}
+}
 
   /** Sets a group aside until something changes. Without a setback, the one that it had still holds. */
   park(group: Group, setback?: Setback): void {
@@ -145,14 +156,8 @@ return audience;
 
   #followLeads(lowestPriority: number): void {
     for (const group of this.#setBack) {
-      if (group.setback === undefined) continue;
       const { leads } = group;
-const { screen, mayPreempt } = group.setback;
-      const hasLessers = mayPreempt && lowestPriority < group.first.template.priority;
-      for (const node of this.#improved) {
-        const refusal = screen(node);
-        if (refusal === undefined || (hasLessers && refusal.preemptionMayHelp)) leads.add(node);
-      }
+for (const node of this.#improved) if (isPromising(node, group, lowestPriority)) leads.add(node);
       if (leads.size > MOST_LEADS) this.#reopen(group);
 else if (leads.size > 0) this.#due.set(group.first, group);
     }

@@ -67,7 +67,7 @@ class Scheduler {
       await (this.#outbox.room() ?? clock.turn());
 const loading = this.#profiles.loading();
 if (loading) await loading;
-      const group = this.#backlog.queue.next(() => this.#state.lowestPriority);
+      const group = this.#backlog.queue.next(this.#state.lowestPriority);
       if (group === undefined) break;
       const { first } = group;
       try {
@@ -114,7 +114,7 @@ this.#binder.start(first, node);
     const { message, refusers, crowded } = diagnose(attempt, this.#state);
     const preempts = profile.settings.plugins.postFilter.includes('DefaultPreemption');
     const setback = { refusers, screen: attempt.screen(), mayPreempt: preempts && pod.spec.preemptionPolicy !== 'Never' };
-    const park = (why: string): void => this.#park(group, setback, why);
+    const park = (why: string): Promise<void> => this.#park(group, setback, why);
     if (this.#state.nodes.size === 0) return park('no nodes available to schedule pods');
 
     const remedies = profile.remedies.flatMap((plugin) => plugin.remedy?.(first, attempt.veto?.plugin) ?? []);
@@ -128,18 +128,18 @@ this.#binder.start(first, node);
     if (typeof plan === 'string') {
       // Without its nomination the pod joins its like again, and is tried with them.
       if (first.nominated) this.#backlog.nominate(first, undefined);
-else park(noted(`preemption: ${plan}`));
+else await park(noted(`preemption: ${plan}`));
 return;
     }
-    this.#park(this.#backlog.nominate(first, plan.node), setback, message);
-    await this.#evict(first, plan);
+    await Promise.all([this.#park(this.#backlog.nominate(first, plan.node), setback, message), this.#evict(first, plan)]);
   }
 
-  #park(group: Group, setback: Setback, message: string): void {
+  async #park(group: Group, setback: Setback, message: string): Promise<void> {
     this.#backlog.queue.park(group, setback);
     for (const { key, pod, profile, nominated } of this.#backlog.queue.takeAudience(group, REMINDED)) {
       const why = { reason: 'Unschedulable', message } as const;
       this.#outbox.send(key, () => this.#writer.explain(pod, profile.settings.schedulerName, why, nominated?.name));
+await (this.#outbox.room() ?? this.#context.clock.turn());
     }
   }
 
