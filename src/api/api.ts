@@ -1,4 +1,4 @@
-import { noSuchResource } from '../kube/errors.ts';
+import { noSuchResource, StatusError } from '../kube/errors.ts';
 import type { Access, ResourceCall, User, WatchListener } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Services } from '../registry/context.ts';
@@ -6,6 +6,9 @@ import type { Watcher } from '../registry/read/watch.ts';
 import type { Registry } from '../registry/registry.ts';
 import type { Answer, Caller } from '../registry/request.ts';
 import { Discovery } from './discovery.ts';
+import { ConnectionDropped, type Faults } from './faults.ts';
+import { RequestLog } from './request-log.ts';
+import type { RequestFacts } from './request-match.ts';
 import type { VersionInfo } from './version-info.ts';
 
 const NAME_TERM = /(?:^|,)metadata\.name==?([^,/%\\]+)(?:,|$)/;
@@ -19,33 +22,83 @@ export function accessOf(call: ResourceCall, user: User): Access {
   return { user, verb, group, version, plural, subresource, namespace, name: call.name || (selected ?? '') };
 }
 
-/** The one chain that every request passes, from a socket or from inside the process. */
+function factsOf(access: Access): RequestFacts & { readonly path?: string } {
+  const { verb, path } = access;
+  const user = access.user.username;
+  if (path !== undefined)
+    return { user, verb, group: '', version: '', plural: '', subresource: '', namespace: '', name: '', path };
+  const { group, version, plural, subresource, namespace, name } = access;
+  return { user, verb, group, version, plural, subresource, namespace, name };
+}
+
+/** The one chain that every request passes, from a socket or from inside the process: authorisation, faults, the log. */
 export class Api {
   readonly registry: Registry;
   readonly services: Services;
   readonly discovery: Discovery;
   readonly version: VersionInfo;
+  readonly faults: Faults;
+  readonly requests = new RequestLog();
 
-  constructor(registry: Registry, version: VersionInfo) {
+  constructor(registry: Registry, version: VersionInfo, faults: Faults) {
     this.registry = registry;
     this.services = registry.services;
     this.discovery = new Discovery(registry.services);
     this.version = version;
+    this.faults = faults;
   }
 
-  /** The start of the chain. Requests that are not answered by the registry, such as for logs, pass only this. */
   authorise(access: Access): void {
     this.services.authorizer.require(access);
   }
 
   async call(call: ResourceCall, caller: Caller): Promise<Answer> {
-    this.authorise(accessOf(call, caller.user));
+    const access = accessOf(call, caller.user);
+    if (!caller.isComponent || !this.faults.isEmpty) {
+      return this.pass(access, call.userAgent, () => this.registry.call(call, caller), caller.isComponent);
+    }
+    this.authorise(access);
     return this.registry.call(call, caller);
   }
 
   async watch(call: ResourceCall, caller: Caller, listener: WatchListener<KubeObject>): Promise<Watcher> {
-    this.authorise(accessOf(call, caller.user));
-    return this.registry.watch(call, caller, listener);
+    const access = accessOf(call, caller.user);
+    let opened: Watcher | undefined;
+    const open = async (): Promise<{ code: number; watcher: Watcher }> => {
+      opened = await this.registry.watch(call, caller, listener);
+      this.faults.track(opened, factsOf(access), caller.isComponent === true);
+      return { code: 200, watcher: opened };
+    };
+    try {
+      return (await this.pass(access, call.userAgent, open, caller.isComponent)).watcher;
+    } catch (error) {
+      opened?.stop();
+      throw error;
+    }
+  }
+
+  /** The chain around any answer, such as one that the registry does not give: logs, streams, discovery. */
+  async pass<T extends { readonly code: number }>(
+    access: Access,
+    userAgent: string,
+    answer: () => Promise<T>,
+    isComponent = false,
+  ): Promise<T> {
+    const facts = factsOf(access);
+    const time = this.services.clock.now();
+    let code = 0;
+    try {
+      this.authorise(access);
+      const isSpared = this.faults.isEmpty || access.path !== undefined;
+      const result = await (isSpared ? answer() : this.faults.around(facts, isComponent, answer));
+      code = result.code;
+      return result;
+    } catch (error) {
+      if (!(error instanceof ConnectionDropped)) code = error instanceof StatusError ? error.code : 500;
+      throw error;
+    } finally {
+      if (!isComponent) this.requests.add({ ...facts, time, groups: access.user.groups, userAgent, code });
+    }
   }
 
   /** The version, or a discovery document. */

@@ -54,6 +54,7 @@ export function withClusterFlags(command: Command): Command {
     .option('--reach-nodes <cidr>', 'where nodes that join may be dialled, besides loopback', collect)
     .optionsGroup('Logging:')
     .option('-v, --verbose', 'log a line for each request; twice, also why controllers retry', count)
+    .option('--audit-log <file>', 'append each request from outside, as a Kubernetes audit event')
     .option('--log-bodies', "log requests with their bodies, except Secrets'");
 }
 

@@ -2,11 +2,14 @@
 import { Command } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { StatusError, UsageError } from '../kube/errors.ts';
+import { addClock } from './commands/clock.ts';
 import { addControlPlane } from './commands/control-plane.ts';
 import { addCloud } from './commands/cloud.ts';
 import { addDown } from './commands/down.ts';
 import { addExplain } from './commands/explain.ts';
+import { addFault } from './commands/fault.ts';
 import { addLs } from './commands/ls.ts';
+import { addRbac } from './commands/rbac.ts';
 import { addRecord } from './commands/record.ts';
 import { addNode } from './commands/node.ts';
 import { addRun } from './commands/run.ts';
@@ -22,6 +25,9 @@ const COMMANDS = [
   addLs,
   addNode,
   addExplain,
+  addClock,
+  addFault,
+  addRbac,
   addControlPlane,
   addRecord,
   addTrace,

@@ -9,9 +9,9 @@ export class InProcessConnection implements Connection {
   readonly #caller: Caller;
   readonly #watches = new Set<Watch>();
 
-  constructor(api: Api, user: User) {
+  constructor(api: Api, user: User, { isComponent = false } = {}) {
     this.#api = api;
-    this.#caller = { user };
+    this.#caller = { user, isComponent };
   }
 
   async call(call: ResourceCall): Promise<unknown> {

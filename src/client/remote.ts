@@ -37,6 +37,16 @@ export class RemoteConnection implements Connection {
     return this.#json({ method: 'GET', path, headers: {} });
   }
 
+  /** Like `read`, with any method. */
+  send(method: string, path: string, body?: object): Promise<unknown> {
+    return this.#json({
+      method,
+      path,
+      headers: { 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+    });
+  }
+
   async watch(call: ResourceCall, listener: WatchListener<unknown>): Promise<Watch> {
     const body = await this.#open(requestOf(call));
     let stopped = false;

@@ -14,6 +14,8 @@ const TURN_SIZE = 48;
 export abstract class Clock {
   /** Whether time moves only through `advance`. */
   abstract readonly virtual: boolean;
+  /** The latest result of `uniqueNanos`, from which a fork goes on. */
+  lastNanos = 0n;
   protected readonly timers = new Timers();
   #busy = 0;
   #loading = 0;
@@ -21,7 +23,6 @@ export abstract class Clock {
   #turnsLeft = TURN_SIZE;
   #nextTurn: Promise<void> | undefined;
   #stopped = false;
-  #lastNanos = 0n;
 
   abstract now(): number;
 
@@ -99,8 +100,8 @@ export abstract class Clock {
   /** The time in nanoseconds, made larger at each call, for names that must differ and sort by age. */
   uniqueNanos(): bigint {
     const now = BigInt(this.now()) * 1_000_000n;
-    this.#lastNanos = now > this.#lastNanos ? now : this.#lastNanos + 1n;
-    return this.#lastNanos;
+    this.lastNanos = now > this.lastNanos ? now : this.lastNanos + 1n;
+    return this.lastNanos;
   }
 
   async #visitEventLoop(): Promise<void> {

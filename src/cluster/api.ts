@@ -1,6 +1,8 @@
 // Puts the API together, from the store up.
 import { Api } from '../api/api.ts';
+import { Faults } from '../api/faults.ts';
 import { versionInfo } from '../api/version-info.ts';
+import { Random } from '../clock/random.ts';
 import { UsageError } from '../kube/errors.ts';
 import { keyOf } from '../kube/kind.ts';
 import { KUBERNETES_VERSION } from '../kube/version.ts';
@@ -61,5 +63,5 @@ export function createApi(
       }),
     admission: (services) => createAdmission(services, plugins),
   });
-  return new Api(registry, version);
+  return new Api(registry, version, new Faults(new Random(options.seed), signal));
 }

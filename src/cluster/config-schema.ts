@@ -1,42 +1,13 @@
 // Checks a configuration, and turns its text into numbers. Loaded only when there is one.
 import * as z from 'zod';
-import { messageOf, UsageError } from '../kube/errors.ts';
+import { UsageError } from '../kube/errors.ts';
 import { isObject } from '../kube/json.ts';
-import { dnsLabelProblems, labelValueProblems, type NameCheck, qualifiedNameProblems } from '../kube/names.ts';
-import { canonicalQuantity } from '../kube/quantity.ts';
-import { parseDuration } from '../kube/time.ts';
+import { dnsLabelProblems, labelValueProblems, qualifiedNameProblems } from '../kube/names.ts';
 import { SETTINGS } from '../node/providers/simulated/behaviour.ts';
 import { readDocuments } from '../schema/files.ts';
+import { duration, named, parsed, parseWith, quantity, scalar } from './config-values.ts';
+import { fault } from './fault-schema.ts';
 
-/** YAML reads `true` and `16` as no strings, although users mean text. */
-const scalar = z.union([z.string(), z.number(), z.boolean()], 'must be text or a number').transform(String);
-
-/** `parse` throws an error whose message goes on from the value. */
-function parsed<T>(parse: (text: string) => T, from: z.ZodType<string> = scalar): z.ZodType<T> {
-  return from.transform((text, context) => {
-    try {
-      return parse(text);
-    } catch (error) {
-      context.addIssue(`"${text}" ${messageOf(error)}`);
-      return z.NEVER;
-    }
-  });
-}
-
-function refuse(problem: string): never {
-  throw new Error(problem);
-}
-
-const named = (check: NameCheck): z.ZodType<string> =>
-  parsed((text) => (check(text).length === 0 ? text : refuse(`is not valid: ${check(text)[0]}`)));
-const quantity = parsed(
-  (text) =>
-    (text.startsWith('-') ? undefined : canonicalQuantity(text)) ?? refuse('is not a quantity such as 500m or 64Gi'),
-);
-const duration = parsed((text) => {
-  const length = parseDuration(text, { days: true }) ?? -1;
-  return length >= 0 ? length : refuse('is not a duration such as 90s, 1h30m or 7d');
-});
 const size = z.int().min(0).max(100_000);
 const qualifiedName = named(qualifiedNameProblems);
 const labelValue = named(labelValueProblems);
@@ -112,6 +83,7 @@ const configuration = z
       if (at >= 0) context.addIssue({ code: 'custom', path: [at, 'name'], message: 'another group has this name' });
     }),
     podRules: z.array(podRule),
+    faults: z.array(fault),
     // The API checks the rest when they are applied.
     daemonSets: z.array(z.looseObject({ apiVersion: z.literal('apps/v1'), kind: z.literal('DaemonSet') })),
   })
@@ -119,34 +91,8 @@ const configuration = z
 
 export type Configuration = z.output<typeof configuration>;
 
-function describe(issue: z.core.$ZodIssue): string {
-  const path = issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path;
-  const field = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`)).join('');
-  const problem =
-    issue.code === 'unrecognized_keys'
-      ? 'there is no such key'
-      : (issue.code === 'invalid_key' ? issue.issues[0] : issue)?.message
-          .replace(/^Invalid input: expected .*, received undefined$/, 'is required')
-          .replace(/^Invalid (input|option): /, '');
-  return `${field.slice(1) || 'the top level'}: ${problem}`;
-}
-
-/** A key with nothing after it, as is left when its entries are commented out, counts as absent. */
-function withoutBlanks(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutBlanks);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, each]) => (each == null ? [] : [[key, withoutBlanks(each)]])),
-  );
-}
-
-export function parseConfiguration(value: unknown, source: string): Configuration {
-  const { data, error } = configuration.safeParse(withoutBlanks(value));
-  if (data) return data;
-  // A misspelt key often also makes a required one absent, and is the better thing to name.
-  const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0];
-  throw new UsageError(`${source}: ${issue ? describe(issue) : error.message}`);
-}
+export const parseConfiguration = (value: unknown, source: string): Configuration =>
+  parseWith(configuration, value, source);
 
 /** The lists of several documents add up. */
 export async function readConfiguration(path: string): Promise<Configuration> {

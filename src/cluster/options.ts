@@ -2,6 +2,7 @@ import type { Logger } from '../kube/logger.ts';
 import type { SchedulerPlugin } from '../scheduler/custom-plugins.ts';
 import type { SimulatedOptions } from '../node/providers/simulated/provider.ts';
 import type { FleetConfig } from './config.ts';
+import type { Fault } from './faults.ts';
 
 /** Every option has a flag of `kubetwin up` with the same meaning. */
 export interface ClusterOptions extends FleetConfig {
@@ -66,6 +67,10 @@ export interface ClusterOptions extends FleetConfig {
   readonly etcdCafile?: string;
   /** @internal */
   readonly behaviourOf?: SimulatedOptions['behaviourOf'];
+  /** In force from the start, besides those in the config file. */
+  readonly faults?: readonly Fault[];
+  /** A file to which each request from outside is appended, as a Kubernetes audit event. */
+  readonly auditLog?: string;
 
   readonly logger?: Logger;
   /** Logs a line for each request that comes over HTTPS; `bodies` adds what was sent, except in Secrets. */

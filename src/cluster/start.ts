@@ -17,11 +17,15 @@ import { serveCustomResources } from '../registry/custom/controller.ts';
 import { expireEvents } from '../registry/event-expiry.ts';
 import { ApiServer } from '../server/server.ts';
 import { createAggregation } from './aggregation.ts';
+import { adminRoute } from './admin-route.ts';
 import { createApi } from './api.ts';
+import { writeAuditLog } from './audit-log.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
-import { fillFleet } from './fleet.ts';
+import { FaultInjector } from './faults.ts';
+import { type FleetPlan, fillFleet } from './fleet.ts';
+import type { Origin } from './fork.ts';
 import { Lifetime } from './lifetime.ts';
 import { applyManifests } from './manifests.ts';
 import { serveMetricsApi } from './metrics-api.ts';
@@ -46,6 +50,8 @@ export interface RunningCluster {
   readonly client: Client;
   /** Undefined under `apiOnly`, and under `bare` unless nodes were asked for. */
   readonly fleet: Fleet | undefined;
+  readonly plan: FleetPlan;
+  readonly injector: FaultInjector;
   readonly waivers: Waivers;
   /** Ending it stops the cluster. */
   readonly lifetime: Lifetime;
@@ -57,6 +63,8 @@ export interface Embedding {
   readonly mount?: Mount;
   /** Admission plugins that run before the built-in ones. */
   readonly plugins?: readonly Plugin[];
+  /** Makes the cluster a fork. */
+  readonly origin?: Origin;
 }
 
 /** Resolves once the cluster is usable. If it cannot start, it leaves nothing running. */
@@ -72,17 +80,18 @@ export async function startCluster(options: ClusterOptions, embedding: Embedding
 
 async function assemble(
   options: ClusterOptions,
-  { mount, plugins }: Embedding,
+  { mount, plugins, origin }: Embedding,
   lifetime: Lifetime,
 ): Promise<RunningCluster> {
   const { name = 'kubetwin', logger = SILENT, logRequests } = options;
   const clock = createClock(options);
+  clock.lastNanos = origin?.lastNanos ?? 0n;
   lifetime.defer(() => clock.stop());
   const waivers = new Waivers(options);
-  const plan = await planNodes(options);
-  const storage = await openStorage(options, { clock, logger, lifetime });
+  const plan = origin?.plan ?? (await planNodes(options));
+  const storage = await openStorage(options, { clock, logger, lifetime }, origin?.image);
   const { store, credentials } = storage;
-  const random = new Random(storage.seed);
+  const random = new Random(origin?.random ?? storage.seed);
   const { authority } = credentials;
 
   const api = createApi(
@@ -91,12 +100,21 @@ async function assemble(
     options,
     plugins,
   );
+  const connectAs = (user: User, isComponent = false): InProcessConnection => {
+    const connection = new InProcessConnection(api, user, { isComponent });
+    lifetime.defer(() => connection.close());
+    return connection;
+  };
+  const connect = (component: string): InProcessConnection =>
+    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] }, true);
+  const injector = new FaultInjector({ faults: api.faults, client: new Client(connect('kubetwin')), clock, logger });
+  if (options.auditLog !== undefined) writeAuditLog(options.auditLog, api.requests, logger, lifetime);
   const ownNodes: { directory?: NodeDirectory } = {};
   const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
   const aggregation = createAggregation(api, options);
   const server = new ApiServer({
     api,
-    routes: [aggregation.route, streams],
+    routes: [adminRoute(api, injector), aggregation.route, streams],
     logRequests,
     pathPrefix: mount?.pathPrefix,
   });
@@ -109,13 +127,6 @@ async function assemble(
   await aggregation.start();
   expireEvents(api.services);
 
-  const connectAs = (user: User): InProcessConnection => {
-    const connection = new InProcessConnection(api, user);
-    lifetime.defer(() => connection.close());
-    return connection;
-  };
-  const connect = (component: string): InProcessConnection =>
-    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] });
   const components = new Components({ clock, random, logger, lifetime, connect });
   const fleet = createNodes(components, plan, options, { waivers, lifetime });
   ownNodes.directory = fleet?.kubelet;
@@ -132,7 +143,9 @@ async function assemble(
     await startClusterScheduler(components, options);
   }
   const client = new Client(connectAs(ADMIN));
-  if (plan.daemonSets) await applyManifests(client, plan.daemonSets);
+  if (plan.daemonSets) await applyManifests(new Client(connect('kubetwin')), plan.daemonSets, () => clock.settle());
+  for (const fault of plan.faults ?? []) await injector.add(fault);
+  for (const fault of options.faults ?? []) await injector.inject(fault);
   await clock.settle();
 
   const kubeconfig = formatKubeconfig({
@@ -152,6 +165,8 @@ async function assemble(
     components,
     client,
     fleet,
+    plan,
+    injector,
     waivers,
     lifetime,
   };

@@ -25,3 +25,12 @@ export function durationOf(duration: number | string): number {
   }
   return Math.round(length);
 }
+
+export async function advanceClock(clock: Clock, duration: unknown): Promise<void> {
+  if (!(clock instanceof VirtualClock)) {
+    throw new UsageError(
+      "only a virtual clock can be advanced: start the cluster with --clock virtual, or clock: 'virtual'",
+    );
+  }
+  await clock.advance(durationOf(typeof duration === 'number' ? duration : String(duration)));
+}

@@ -6,6 +6,8 @@ import type { Resource } from './resource.ts';
 /** Who is calling, and what their transport adds to the call. */
 export interface Caller {
   readonly user: User;
+  /** Set for the cluster's own controllers, scheduler and nodes. */
+  readonly isComponent?: boolean;
   /** Absent where nobody would read them; warnings are then not worked out at all. */
   readonly warn?: (message: string) => void;
   /** In bytes, where the body came over the wire. */

@@ -1,4 +1,5 @@
 import type { Api } from '../api/api.ts';
+import { ConnectionDropped } from '../api/faults.ts';
 import { impersonate, ImpersonationError } from '../auth/impersonation.ts';
 import { internalError, messageOf, StatusError } from '../kube/errors.ts';
 import { quote } from '../kube/json.ts';
@@ -75,6 +76,7 @@ export class ApiServer {
   }
 
   async #fail(exchange: Exchange, path: string, error: unknown, warnings: readonly string[]): Promise<void> {
+    if (error instanceof ConnectionDropped) return exchange.destroy();
     if (error instanceof ImpersonationError) {
       return exchange.respond(500, headersFor(TEXT), `Internal Server Error: ${quote(path)}: ${error.message}\n`);
     }
@@ -95,8 +97,11 @@ export class ApiServer {
     const { address, user, path, exchange } = request;
     const route = this.#routes.find((each) => each.matches(request));
     if (route === undefined && address) return this.#resources.serve(request, address);
-    this.#api.authorise(address ? accessFor(request, address) : { user, verb: exchange.method.toLowerCase(), path });
-    return route ? route.serve(request) : respondPageNotFound(request);
+    const access = address ? accessFor(request, address) : { user, verb: exchange.method.toLowerCase(), path };
+    await this.#api.pass(access, exchange.headers['user-agent'] ?? '', async () => {
+      await (route ? route.serve(request) : respondPageNotFound(request));
+      return { code: exchange.status || 101 };
+    });
   }
 
   readonly #logBody = ({ exchange, path, address }: ServerRequest, body: unknown): void => {

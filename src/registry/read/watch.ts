@@ -25,6 +25,7 @@ export class Watcher implements Watch {
   readonly #filter: Filter;
   readonly #after: number;
   #unsubscribe: (() => void) | undefined;
+  #onStop: (() => void) | undefined;
   #stopped = false;
   /** The deliveries that wait for a conversion webhook; later ones queue behind them. */
   #backlog: Promise<void> | undefined;
@@ -61,8 +62,15 @@ export class Watcher implements Watch {
     this.#inOrder([], () => this.#listener.event({ type: 'BOOKMARK', object }));
   }
 
+  /** Calls back when the watch stops for any reason, or at once if it has. */
+  onStop(callback: () => void): void {
+    if (this.#stopped) callback();
+    else this.#onStop = callback;
+  }
+
   stop(): void {
     this.#stopped = true;
+    this.#onStop?.();
     this.#unsubscribe?.();
     this.#request.resource.onRetire.delete(this.end);
   }
