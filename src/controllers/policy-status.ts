@@ -1,8 +1,8 @@
 // Reports, in a ValidatingAdmissionPolicy's status, the expressions that do not fit the kinds it is for.
 import type { ServedKind } from '../client/discovery.ts';
+import { resourceName } from '../kube/errors.ts';
 import { compareText } from '../kube/json.ts';
 import { joinApiVersion } from '../kube/kind.ts';
-import { resourceName } from '../kube/quota.ts';
 import {
   CustomResourceDefinition,
   type ExpressionWarning,

@@ -1,9 +1,10 @@
 // Keeps each ResourceQuota's status true. It watches a kind only once some quota counts it.
 import type { Informer } from '../client/informer.ts';
+import { resourceName } from '../kube/errors.ts';
 import { equal, isEmpty, withField } from '../kube/json.ts';
 import type { ResourceTotals } from '../kube/pods.ts';
 import { addQuantities, formatQuantity, quantityOf, ZERO_QUANTITY } from '../kube/quantity.ts';
-import { chargedUntil, consumerOf, isInScope, resourceName, usageOf } from '../kube/quota.ts';
+import { chargedUntil, consumerOf, isInScope, usageOf } from '../kube/quota.ts';
 import { seconds } from '../kube/time.ts';
 import { CustomResourceDefinition, type KubeObject, ResourceQuota } from '../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext } from './controller.ts';

@@ -59,6 +59,9 @@ export interface GroupResource {
   readonly plural: string;
 }
 
+/** Such as `pods` or `deployments.apps`. */
+export const resourceName = ({ group, plural }: GroupResource): string => qualified(plural, group);
+
 const detailsOf = (group: string, kind: string, name: string): FailureDetails => ({
   name: name || undefined,
   group: group || undefined,

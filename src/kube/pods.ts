@@ -1,5 +1,6 @@
 // Questions about a pod that many components ask.
 import { findCondition, isConditionTrue } from './conditions.ts';
+import { qualifiedNameProblems } from './names.ts';
 import { addQuantities, type Quantity, quantityOf, ZERO_QUANTITY } from './quantity.ts';
 import { seconds } from './time.ts';
 import type { Container, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
@@ -26,6 +27,12 @@ export function availableFrom({ status }: Pod, minReadySeconds = 0): number {
 export const isSidecar = (container: Container): boolean => container.restartPolicy === 'Always';
 
 export const isHugePages = (resource: string): boolean => resource.startsWith('hugepages-');
+
+export const isNativeResource = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
+
+/** Such as `nvidia.com/gpu`. A quota must be able to name it with `requests.` in front. */
+export const isExtendedResource = (name: string): boolean =>
+  !isNativeResource(name) && !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0;
 
 /** Whether `spec.resources` may name the resource. */
 export const isPodLevelResource = (resource: string): boolean =>

@@ -1,7 +1,13 @@
 // What an object takes from a ResourceQuota. Admission and the controller must agree on it.
-import type { GroupResource } from './errors.ts';
-import { qualified } from './kind.ts';
-import { isHugePages, isTerminal, podLimits, podRequests, qosClass, type ResourceTotals } from './pods.ts';
+import {
+  isExtendedResource,
+  isHugePages,
+  isTerminal,
+  podLimits,
+  podRequests,
+  qosClass,
+  type ResourceTotals,
+} from './pods.ts';
 import { quantityFromValue, quantityOf } from './quantity.ts';
 import { matches, selectorOf } from './selectors.ts';
 import { seconds } from './time.ts';
@@ -33,11 +39,6 @@ const COUNTED = [
   'secrets',
   'services',
 ];
-
-export const isExtendedResource = (name: string): boolean =>
-  name.includes('/') && !name.includes('kubernetes.io/') && !name.startsWith('requests.');
-
-export const resourceName = ({ group, plural }: GroupResource): string => qualified(plural, group);
 
 /** The resource, such as `deployments.apps`, whose objects use up an entry of `hard`. Undefined if none does. */
 export function consumerOf(name: string): string | undefined {

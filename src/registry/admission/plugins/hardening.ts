@@ -1,8 +1,7 @@
 // Small optional plugins that managed clusters often switch on.
 import { aggregate, describeFieldErrors, Field } from '../../../kube/field.ts';
 import { withField } from '../../../kube/json.ts';
-import { allContainers } from '../../../kube/pods.ts';
-import { isExtendedResource } from '../../../kube/quota.ts';
+import { allContainers, isExtendedResource } from '../../../kube/pods.ts';
 import { Pod, Service } from '../../../kube/types.ts';
 import { editAllContainers } from '../../kinds/pods/edit.ts';
 import type { AdmissionRequest } from '../admission.ts';

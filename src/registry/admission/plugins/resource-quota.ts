@@ -1,5 +1,5 @@
 // A quota's `used` is raised in the transaction of the object that uses it, so concurrent writes cannot overspend.
-import { forbidden } from '../../../kube/errors.ts';
+import { forbidden, resourceName } from '../../../kube/errors.ts';
 import { type JsonObject, own } from '../../../kube/json.ts';
 import { keyOf } from '../../../kube/kind.ts';
 import type { ResourceTotals } from '../../../kube/pods.ts';
@@ -10,7 +10,7 @@ import {
   subtractQuantities,
   ZERO_QUANTITY,
 } from '../../../kube/quantity.ts';
-import { consumerOf, isInScope, resourceName, usageOf } from '../../../kube/quota.ts';
+import { consumerOf, isInScope, usageOf } from '../../../kube/quota.ts';
 import { timestamp } from '../../../kube/time.ts';
 import { type KubeObject, type Pod, type PodSpec, ResourceQuota } from '../../../kube/types.ts';
 import type { Write } from '../../../store/store.ts';

@@ -2,7 +2,14 @@
 import type { Field } from '../../../kube/field.ts';
 import { equal, own } from '../../../kube/json.ts';
 import { dnsLabelProblems, qualifiedNameProblems } from '../../../kube/names.ts';
-import { containerTotals, isHugePages, isPodLevelResource, type ResourceList } from '../../../kube/pods.ts';
+import {
+  containerTotals,
+  isExtendedResource,
+  isHugePages,
+  isNativeResource,
+  isPodLevelResource,
+  type ResourceList,
+} from '../../../kube/pods.ts';
 import { compareQuantities, formatQuantity, milliValue, quantityOf, quantityValue } from '../../../kube/quantity.ts';
 import type { PodSpec, ResourceRequirements } from '../../../kube/types.ts';
 import { dnsSubdomainName } from '../../validation/meta.ts';
@@ -27,17 +34,11 @@ export const STANDARD_RESOURCES: ReadonlySet<string> = new Set([
   'requests.storage',
 ]);
 
-const isNative = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
-export const mayOvercommit = (name: string): boolean => isNative(name) && !isHugePages(name);
+export const mayOvercommit = (name: string): boolean => isNativeResource(name) && !isHugePages(name);
 
 /** Only its sign is exact. Big integers are needed only where rounding may hide a difference. */
 function difference(a: string, b: string): number {
   return a === b ? 0 : milliValue(a) - milliValue(b) || compareQuantities(quantityOf(a), quantityOf(b));
-}
-
-/** Such as `nvidia.com/gpu`. A quota must be able to name it with `requests.` in front. */
-function isExtended(name: string): boolean {
-  return !isNative(name) && !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0;
 }
 
 /** Whether two containers ask for the same, however the amounts are written (`1Gi` or `1073741824`). */
@@ -66,7 +67,8 @@ export function checkContainerResourceName(name: string, at: Field): void {
   if (!name.includes('/')) {
     if (!CONTAINER_RESOURCES.includes(name) && !isHugePages(name))
       at.invalid(name, 'must be a standard resource for containers');
-  } else if (!isNative(name) && !isExtended(name)) at.invalid(name, "doesn't follow extended resource name standard");
+  } else if (!isNativeResource(name) && !isExtendedResource(name))
+    at.invalid(name, "doesn't follow extended resource name standard");
 }
 
 function checkPodResourceName(name: string, at: Field): void {
@@ -75,7 +77,7 @@ function checkPodResourceName(name: string, at: Field): void {
 
 export function checkResourceAmount(name: string, amount: string, at: Field): void {
   if (amount.startsWith('-')) at.invalid(amount, 'must be greater than or equal to 0');
-  if ((COUNTED_RESOURCES.includes(name) || isExtended(name)) && milliValue(amount) % 1000 !== 0) {
+  if ((COUNTED_RESOURCES.includes(name) || isExtendedResource(name)) && milliValue(amount) % 1000 !== 0) {
     at.invalid(amount, 'must be an integer');
   }
 }
