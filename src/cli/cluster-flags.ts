@@ -4,6 +4,7 @@ import type { ClusterOptions } from '../cluster/options.ts';
 import { collect, collectList, collectPairs, count, portNumber, positiveNumber, wholeNumber } from './flags.ts';
 import { withFleetFlags } from './fleet-flags.ts';
 import { consoleLogger } from './logger.ts';
+import { withBackEndFlags } from './storage-flags.ts';
 
 export interface ClusterFlags extends Omit<ClusterOptions, 'tlsSans' | 'routes' | 'logger' | 'logRequests'> {
   readonly kubeconfig?: string;
@@ -17,7 +18,7 @@ export function withClusterFlags(command: Command): Command {
   command
     .option('--name <name>', 'what `ls`, `down` and the kubeconfig call the cluster (default: a new name)')
     .option('--kubeconfig <file>', 'where to write the kubeconfig, once the cluster is usable');
-  return withFleetFlags(command)
+  withFleetFlags(command)
     .optionsGroup('What runs:')
     .option('--controllers <list>', "which controllers, in kube-controller-manager's syntax (default: *)")
     .option('--no-scheduler', 'leave out the scheduler')
@@ -45,13 +46,11 @@ export function withClusterFlags(command: Command): Command {
     .option('--port <port>', 'the port to listen on (default: a free one)', portNumber)
     .option('--advertise-address <address>', 'the address to put in the kubeconfig')
     .option('--tls-san <name>', 'a further name or address for the serving certificate', collect)
-    .optionsGroup('Storage:')
-    .option('--data-dir <directory>', 'keep the cluster on disk, and carry on from what is there')
-    .option('--etcd-listen <host:port>', 'serve the etcd v3 API; off loopback it needs the three TLS files')
-    .option('--etcd-certfile <file>', 'our certificate, as the client of etcd or as the server of its API')
-    .option('--etcd-keyfile <file>', "that certificate's key")
-    .option('--etcd-cafile <file>', "the authority that signs the other side's certificates")
     .option('--reach-nodes <cidr>', 'where nodes that join may be dialled, besides loopback', collect)
+    .optionsGroup('Storage:');
+  return withBackEndFlags(command)
+    .option('--etcd-listen <host:port>', 'serve the etcd v3 API; off loopback it needs the three TLS files')
+    .option('--from-snapshot <file>', 'start in memory from a file of `kubetwin snapshot`')
     .optionsGroup('Logging:')
     .option('-v, --verbose', 'log a line for each request; twice, also why controllers retry', count)
     .option('--audit-log <file>', 'append each request from outside, as a Kubernetes audit event')

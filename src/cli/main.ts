@@ -12,7 +12,9 @@ import { addLs } from './commands/ls.ts';
 import { addRbac } from './commands/rbac.ts';
 import { addRecord } from './commands/record.ts';
 import { addNode } from './commands/node.ts';
+import { addReplicated } from './commands/replicated.ts';
 import { addRun } from './commands/run.ts';
+import { addSnapshot } from './commands/snapshot.ts';
 import { addSimulation } from './commands/simulation.ts';
 import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
@@ -23,6 +25,8 @@ const COMMANDS = [
   addRun,
   addDown,
   addLs,
+  addSnapshot,
+  addReplicated,
   addNode,
   addExplain,
   addClock,

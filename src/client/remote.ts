@@ -47,6 +47,11 @@ export class RemoteConnection implements Connection {
     });
   }
 
+  /** The bytes at a path that is not a resource. */
+  download(path: string): Promise<Readable> {
+    return this.#open({ method: 'GET', path, headers: { accept: '*/*' } });
+  }
+
   async watch(call: ResourceCall, listener: WatchListener<unknown>): Promise<Watch> {
     const body = await this.#open(requestOf(call));
     let stopped = false;

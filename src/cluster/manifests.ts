@@ -13,7 +13,7 @@ export type Manifests = string | object | readonly (string | object)[];
 /** Others depend on these, wherever they stand among the manifests. */
 const FOUNDATIONS: readonly string[] = ['Namespace', 'CustomResourceDefinition'];
 
-function objectsIn(documents: readonly unknown[], source: string): KubeObject[] {
+export function objectsIn(documents: readonly unknown[], source: string): KubeObject[] {
   return documents.flatMap((value, position) => {
     if (!isObject(value) || typeof value.apiVersion !== 'string' || typeof value.kind !== 'string') {
       throw new UsageError(`${source}: manifest ${position + 1} is not an object with an apiVersion and a kind`);

@@ -18,6 +18,9 @@ export async function planNodes(options: ClusterOptions): Promise<FleetPlan> {
   return { ...plan, groups };
 }
 
+export const hasOwnNodes = (plan: FleetPlan, { apiOnly, bare }: ClusterOptions): boolean =>
+  !apiOnly && !(bare && plan.groups.length === 0);
+
 /** Undefined where there are to be no nodes of ours at all. */
 export function createNodes(
   components: Components,
@@ -25,7 +28,7 @@ export function createNodes(
   { apiOnly, bare, speed = 1, behaviourOf }: ClusterOptions,
   { waivers, lifetime }: { waivers: Waivers; lifetime: Lifetime },
 ): Fleet | undefined {
-  if (apiOnly || (bare && plan.groups.length === 0)) return undefined;
+  if (!hasOwnNodes(plan, { apiOnly, bare })) return undefined;
   // These nodes are known to be alive, so a fast clock need not spend its time on their leases.
   const leaseInterval = seconds(Math.max(10, speed));
   return createFleet(components.contextFor('kubelet'), plan, { waivers, behaviourOf, leaseInterval }, lifetime);

@@ -55,6 +55,8 @@ export interface ClusterOptions extends FleetConfig {
 
   /** Keeps the cluster in this directory: a later start finds every object, the credentials and the port. */
   readonly dataDir?: string;
+  /** Starts in memory from a file of `kubetwin snapshot`, which stays as it is. */
+  readonly fromSnapshot?: string;
   /** Keeps the cluster in a real etcd, given by its members' URLs. Several processes can then serve it. */
   readonly etcdServers?: readonly string[];
   /** What the cluster's keys in that etcd start with: by default `/registry`. */

@@ -29,9 +29,10 @@ import type { Origin } from './fork.ts';
 import { Lifetime } from './lifetime.ts';
 import { applyManifests } from './manifests.ts';
 import { serveMetricsApi } from './metrics-api.ts';
-import { createNodes, planNodes } from './nodes.ts';
+import { createNodes, hasOwnNodes, planNodes } from './nodes.ts';
 import type { ClusterOptions } from './options.ts';
 import { startClusterScheduler } from './scheduler.ts';
+import { snapshotRoute } from './snapshots/route.ts';
 import { openStorage } from './storage.ts';
 import { clusterStreams } from './streams.ts';
 import { createClock } from './time.ts';
@@ -48,7 +49,7 @@ export interface RunningCluster {
   readonly components: Components;
   /** The administrator, in process. It shares the store's objects. */
   readonly client: Client;
-  /** Undefined under `apiOnly`, and under `bare` unless nodes were asked for. */
+  /** Undefined under `apiOnly` and `etcdServers`, and under `bare` unless nodes were asked for. */
   readonly fleet: Fleet | undefined;
   readonly plan: FleetPlan;
   readonly injector: FaultInjector;
@@ -100,13 +101,13 @@ async function assemble(
     options,
     plugins,
   );
-  const connectAs = (user: User, isComponent = false): InProcessConnection => {
+  const connectAs = (user: User, isComponent = false, until = lifetime): InProcessConnection => {
     const connection = new InProcessConnection(api, user, { isComponent });
-    lifetime.defer(() => connection.close());
+    until.defer(() => connection.close());
     return connection;
   };
-  const connect = (component: string): InProcessConnection =>
-    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] }, true);
+  const connect = (component: string, until = lifetime): InProcessConnection =>
+    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] }, true, until);
   const injector = new FaultInjector({ faults: api.faults, client: new Client(connect('kubetwin')), clock, logger });
   if (options.auditLog !== undefined) writeAuditLog(options.auditLog, api.requests, logger, lifetime);
   const ownNodes: { directory?: NodeDirectory } = {};
@@ -114,7 +115,7 @@ async function assemble(
   const aggregation = createAggregation(api, options);
   const server = new ApiServer({
     api,
-    routes: [adminRoute(api, injector), aggregation.route, streams],
+    routes: [adminRoute(api, injector), snapshotRoute(api.services), aggregation.route, streams],
     logRequests,
     pathPrefix: mount?.pathPrefix,
   });
@@ -127,23 +128,39 @@ async function assemble(
   await aggregation.start();
   expireEvents(api.services);
 
-  const components = new Components({ clock, random, logger, lifetime, connect });
-  const fleet = createNodes(components, plan, options, { waivers, lifetime });
-  ownNodes.directory = fleet?.kubelet;
-  if (fleet && !options.bare) serveMetricsApi(api.services, components.informers, fleet.kubelet);
-  // Before the controllers, which must find the nodes of a restarted cluster alive.
-  if (fleet) await fillFleet(fleet, plan);
-  if (!options.apiOnly) {
-    await startControllers(components, options, {
-      rootCa,
-      signer: authority,
-      isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
-      legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
-    });
-    await startClusterScheduler(components, options);
-  }
+  const componentsFor = (term: Lifetime): Components =>
+    new Components({ clock, random, logger, lifetime: term, connect: (component) => connect(component, term) });
   const client = new Client(connectAs(ADMIN));
-  if (plan.daemonSets) await applyManifests(new Client(connect('kubetwin')), plan.daemonSets, () => clock.settle());
+  const components = componentsFor(lifetime);
+  if (hasOwnNodes(plan, options) && !options.bare) {
+    serveMetricsApi(api.services, components.informers, { accessTo: (node) => ownNodes.directory?.accessTo(node) });
+  }
+
+  /** Starts what only one process may run at a time. */
+  async function lead(leaders: Components, term: Lifetime): Promise<Fleet | undefined> {
+    const fleet = createNodes(leaders, plan, options, { waivers, lifetime: term });
+    ownNodes.directory = fleet?.kubelet;
+    // Before the controllers, which must find the nodes of a restarted cluster alive.
+    if (fleet) await fillFleet(fleet, plan);
+    if (!options.apiOnly) {
+      await startControllers(leaders, options, {
+        rootCa,
+        signer: authority,
+        isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
+        legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
+      });
+      await startClusterScheduler(leaders, options);
+    }
+    if (plan.daemonSets)
+      await applyManifests(new Client(connect('kubetwin', term)), plan.daemonSets, () => clock.settle());
+    return fleet;
+  }
+  const fleet = storage.shared ? undefined : await lead(components, lifetime);
+  if (storage.shared) {
+    const { joinReplicas } = await clock.load(import('./replicas.ts'));
+    const replica = { components, plan, ownNodes, lifetime, stands: !options.apiOnly };
+    await joinReplicas(replica, (term) => lead(componentsFor(term), term));
+  }
   for (const fault of plan.faults ?? []) await injector.add(fault);
   for (const fault of options.faults ?? []) await injector.inject(fault);
   await clock.settle();

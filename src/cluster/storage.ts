@@ -1,5 +1,6 @@
 // Chooses where a cluster keeps its state, and finds out whether it has lived before.
 import type { Clock } from '../clock/clock.ts';
+import { UsageError } from '../kube/errors.ts';
 import type { Logger } from '../kube/logger.ts';
 import type { KubeObject } from '../kube/types.ts';
 import { objectCodec } from '../registry/codec.ts';
@@ -21,6 +22,8 @@ export interface StorageHost {
 
 export interface Storage {
   readonly store: Store<KubeObject>;
+  /** Whether other processes may serve the same cluster. */
+  readonly shared: boolean;
   readonly credentials: Credentials;
   /** The port to listen on, so that earlier kubeconfigs stay good. */
   readonly port: number | undefined;
@@ -51,13 +54,56 @@ async function openDataDirectory(path: string, host: StorageHost): Promise<Local
   return directory.opened;
 }
 
+function requireOneBackEnd(options: ClusterOptions, image: ClusterImage | undefined): void {
+  const { dataDir, etcdServers, etcdListen, etcdPrefix, fromSnapshot } = options;
+  const refuseIf = (wrong: unknown, problem: string): void => {
+    if (wrong) throw new UsageError(problem);
+  };
+  refuseIf(etcdServers && dataDir !== undefined, 'a cluster is kept in --data-dir or in --etcd-servers, not in both');
+  refuseIf(
+    etcdServers && etcdListen !== undefined,
+    '--etcd-listen cannot go with --etcd-servers: ask that etcd itself',
+  );
+  refuseIf(!etcdServers && etcdPrefix !== undefined, '--etcd-prefix needs --etcd-servers');
+  refuseIf(
+    (options.etcdCafile ?? options.etcdCertfile ?? options.etcdKeyfile) && !(etcdServers ?? etcdListen),
+    "etcd's TLS files need --etcd-servers or --etcd-listen",
+  );
+  refuseIf(
+    (image ?? fromSnapshot) && (dataDir ?? etcdServers),
+    'a cluster starts from a snapshot only in memory; "kubetwin snapshot restore" fills a data directory or etcd',
+  );
+}
+
+async function openShared(options: ClusterOptions, { clock, logger, lifetime }: StorageHost): Promise<Storage> {
+  const { openEtcd } = await clock.load(import('./etcd-servers.ts'));
+  const notes = new Map([[CREDENTIALS_NOTE, createCredentials()]]);
+  const store = await openEtcd(options, { codec: clusterCodec(), clock, logger, notes });
+  lifetime.defer(() => store.close());
+  const credentials = store.notes.get(CREDENTIALS_NOTE) as Credentials;
+  // Replicas with one seed would draw the same uids.
+  return { store, shared: true, credentials, port: options.port, seed: undefined, rememberPort: async () => {} };
+}
+
+async function openMemory(
+  { fromSnapshot }: ClusterOptions,
+  { clock }: StorageHost,
+  given?: ClusterImage,
+): Promise<LocalStore<KubeObject>> {
+  const codec = clusterCodec();
+  const image =
+    fromSnapshot === undefined
+      ? given
+      : await (await clock.load(import('./snapshots/file.ts'))).readSnapshot(fromSnapshot, codec);
+  return new MemoryStore(codec, { image, historyLimit });
+}
+
 /** Starting from an image costs no more than starting empty. */
 export async function openStorage(options: ClusterOptions, host: StorageHost, image?: ClusterImage): Promise<Storage> {
   const { dataDir, seed } = options;
-  const store =
-    dataDir === undefined
-      ? new MemoryStore(clusterCodec(), { image, historyLimit })
-      : await openDataDirectory(dataDir, host);
+  requireOneBackEnd(options, image);
+  if (options.etcdServers) return openShared(options, host);
+  const store = await (dataDir === undefined ? openMemory(options, host, image) : openDataDirectory(dataDir, host));
   if (!store.notes.has(CREDENTIALS_NOTE)) await store.note(CREDENTIALS_NOTE, createCredentials());
   if (options.etcdListen !== undefined) {
     await (await host.clock.load(import('./etcd-api.ts'))).listenAsEtcd(store, clusterCodec(), options, host);
@@ -65,6 +111,7 @@ export async function openStorage(options: ClusterOptions, host: StorageHost, im
   const earlierPort = dataDir === undefined ? undefined : (store.notes.get(PORT_NOTE) as number | undefined);
   return {
     store,
+    shared: false,
     credentials: store.notes.get(CREDENTIALS_NOTE) as Credentials,
     port: options.port || earlierPort,
     seed: seed === undefined ? undefined : seed + (store.revision - 1) * SEED_STEP,

@@ -4,9 +4,15 @@ import { setMaxListeners } from 'node:events';
 export class Lifetime {
   readonly #cleanUps: (() => unknown)[] = [];
   #ended: Promise<void> | undefined;
+  #over = false;
 
+  /** What was still starting when the lifetime ended is stopped at once. */
   defer(cleanUp: () => unknown): void {
-    this.#cleanUps.push(cleanUp);
+    if (this.#over)
+      void Promise.resolve()
+        .then(cleanUp)
+        .catch(() => {});
+    else this.#cleanUps.push(cleanUp);
   }
 
   /** Like `defer`, but after everything else. */
@@ -36,6 +42,7 @@ export class Lifetime {
         failures.push(error);
       }
     }
+    this.#over = true;
     if (failures.length > 0) throw failures[0];
   }
 }

@@ -1,5 +1,14 @@
 import { VersionedCollection } from './collection.ts';
-import type { Change, Codec, CommitListener, CommitResult, LocalStore, StoreImage, Write } from './store.ts';
+import {
+  type Change,
+  type Codec,
+  type CommitListener,
+  type CommitResult,
+  imageOf,
+  type LocalStore,
+  type StoreImage,
+  type Write,
+} from './store.ts';
 
 export interface MemoryOptions<V> {
   /** How many changes a collection remembers, at least. Undefined leaves it at the default. */
@@ -105,4 +114,22 @@ export class MemoryStore<V> implements LocalStore<V> {
   }
 
   async close(): Promise<void> {}
+}
+
+/** The same values, as if they had all been created at one revision. */
+export function movedTo<V>(image: StoreImage<V>, revision: number, codec: Codec<V>): StoreImage<V> {
+  const store = new MemoryStore(codec, { image: { ...emptyImage(revision), notes: image.notes } });
+  for (const [name, view] of image.collections) {
+    const collection = store.collection(name);
+    for (const { key, value } of view.range()) {
+      collection.load({
+        key,
+        value: codec.stamp(value, revision),
+        createRevision: revision,
+        modRevision: revision,
+        version: 1,
+      });
+    }
+  }
+  return imageOf(store);
 }

@@ -72,6 +72,8 @@ export interface Collection<V> {
 export interface Store<V> {
   /** The latest revision that reads can see. */
   readonly revision: number;
+  /** Small JSON values that last as long as the entries do, but have no revision and no watchers. */
+  readonly notes: ReadonlyMap<string, unknown>;
   collection(name: string): Collection<V>;
   collections(): Iterable<Collection<V>>;
   /** Makes all the writes at one new revision, or none. Resolves once they are durable and visible. */
@@ -83,8 +85,6 @@ export interface Store<V> {
 
 /** A store whose only writer is this process. */
 export interface LocalStore<V> extends Store<V> {
-  /** Small JSON values that last as long as the entries do, but have no revision and no watchers. */
-  readonly notes: ReadonlyMap<string, unknown>;
   /** Undefined removes the note. Resolves once that is durable and visible. */
   note(name: string, value: unknown): Promise<void>;
   /** Like a collection's `subscribe`, for all collections, and once for each commit. */
@@ -102,11 +102,11 @@ export interface StoreImage<V> {
 }
 
 /** Takes time for each collection, not for each entry: the image shares the store's memory. */
-export function imageOf<V>(store: Store<V> | LocalStore<V>): StoreImage<V> {
+export function imageOf<V>(store: Store<V>): StoreImage<V> {
   const filled = [...store.collections()].filter(({ size }) => size > 0);
   return {
     revision: store.revision,
     collections: new Map(filled.map((collection) => [collection.name, collection.view()])),
-    notes: new Map('notes' in store ? store.notes : []),
+    notes: new Map(store.notes),
   };
 }

@@ -7,7 +7,7 @@ import { type Lock, lockDirectory } from './lock.ts';
 export interface Occupied<T> {
   readonly opened: T;
   /** Closes what was opened, and gives the directory up. */
-  leave(): Promise<void>;
+  readonly leave: () => Promise<void>;
 }
 
 /** Creates a data directory if need be, locks it, and opens its files. */

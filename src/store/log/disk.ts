@@ -74,7 +74,7 @@ export async function writeWhole(
   disk: Disk,
   name: string,
   pieces: Iterable<Buffer> | AsyncIterable<Buffer>,
-  signal?: AbortSignal,
+  { signal, verify }: { signal?: AbortSignal; verify?: (draft: string) => Promise<unknown> } = {},
 ): Promise<number> {
   const draft = name + DRAFT_SUFFIX;
   let size = 0;
@@ -91,6 +91,7 @@ export async function writeWhole(
     } finally {
       await file.close();
     }
+    await verify?.(draft);
     await disk.rename(draft, name);
   } catch (error) {
     await disk.remove(draft).catch(() => {});

@@ -127,7 +127,9 @@ export class Journal<V> {
     const { disk, codec } = this.#options;
     const number = this.#number;
     const pieces = encodeImage(image, codec, 'checkpoint');
-    this.#checkpointBytes = await writeWhole(disk, nameOf('checkpoint', number), pieces, this.#closing.signal);
+    this.#checkpointBytes = await writeWhole(disk, nameOf('checkpoint', number), pieces, {
+      signal: this.#closing.signal,
+    });
     await this.#removeBefore(number);
   }
 
