@@ -5,12 +5,12 @@ import type { KubeconfigChoice } from '../client/kubeconfig.ts';
 import { UsageError } from '../kube/errors.ts';
 import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
-import { Service, type Taint } from '../kube/types.ts';
+import { Service } from '../kube/types.ts';
 import { type WaiverPolicy, Waivers } from '../kube/waivers.ts';
 import { advertisedAddress, type KubeletApiOptions, openKubeletApi } from '../node/api/endpoint.ts';
 import { createNodeContext } from '../node/context.ts';
 import type { Fleet } from '../node/fleet.ts';
-import { DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemplate, nodeOf } from '../node/groups.ts';
+import { GUEST_TAINT, DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemplate, nodeOf } from '../node/groups.ts';
 import { readTextFile } from '../schema/files.ts';
 import { dialRoute, routeToPod } from '../server/streams/pod-routes.ts';
 import { routesOf } from './api.ts';
@@ -30,13 +30,10 @@ export interface JoinOptions
   readonly logger: Logger;
 }
 
-/** Keeps a real cluster's pods off simulated nodes. It is KWOK's, so workloads made for that already tolerate it. */
-const DEFAULT_TAINT: Taint = { key: 'kwok.x-k8s.io/node', value: 'fake', effect: 'NoSchedule' };
-
 /** What to join. Any other kind of config file becomes a plan here. */
 async function planJoin(options: JoinOptions): Promise<FleetPlan> {
   const plan = await planFleet(options);
-  const taints = options.taint === false ? undefined : [DEFAULT_TAINT];
+  const taints = options.taint === false ? undefined : [GUEST_TAINT];
   return { ...plan, groups: plan.groups.map((group) => ({ ...group, taints: group.taints ?? taints })) };
 }
 

@@ -16,6 +16,8 @@ export const DEFAULT_GROUP_NAME = 'sim-node';
 export const DEFAULT_RESOURCES: ResourceList = { cpu: '16', memory: '64Gi', 'ephemeral-storage': '100Gi', pods: '110' };
 export const DEFAULT_ZONES: readonly string[] = ['zone-a', 'zone-b', 'zone-c'];
 export const KUBELET_PORT = 10_250;
+/** Keeps a real cluster's pods off simulated nodes. It is KWOK's, so workloads made for that already tolerate it. */
+export const GUEST_TAINT: Taint = { key: 'kwok.x-k8s.io/node', value: 'fake', effect: 'NoSchedule' };
 const REGION = 'sim-region';
 
 export interface Accelerator {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { aDeployment, aJob, aPod, aTrace, countingCluster, traced } from '../../../test/support/traces.ts';
 import { Deployment, Namespace, PersistentVolumeClaim, Pod, PriorityClass } from '../../kube/types.ts';
+import { GUEST_TAINT } from '../../node/groups.ts';
 import { openRemoteReplay } from './replay.ts';
 
 const job = aJob('batch', 2);
@@ -18,7 +19,9 @@ const trace = aTrace(
 );
 
 test('plays in namespaces of its own, at speed, and leaves nothing behind', async () => {
-  const { context, client, advance, running } = await countingCluster();
+  const { context, client, advance, running } = await countingCluster({
+    nodeGroups: [{ name: 'joined', taints: [GUEST_TAINT] }],
+  });
   const namesOf = async (kind: any) => (await client.list<any>(kind)).items.map(({ metadata }) => metadata.name);
   const before = [await namesOf(Namespace), await namesOf(PriorityClass)];
   const replay = await openRemoteReplay(trace, context, { name: 'test', speed: 10 });
@@ -31,7 +34,13 @@ test('plays in namespaces of its own, at speed, and leaves nothing behind', asyn
       labels: { 'simkube.io/simulation': 'test', 'simkube.io/virtual': 'true' },
       ownerReferences: [{ name: 'sk-test-root' }],
     },
-    spec: { template: { spec: { tolerations: [{ key: 'kwok-provider', operator: 'Exists', effect: 'NoSchedule' }] } } },
+    spec: {
+      template: {
+        spec: {
+          tolerations: [{ key: 'kwok-provider', operator: 'Exists', effect: 'NoSchedule' }, { key: GUEST_TAINT.key }],
+        },
+      },
+    },
   });
   expect(await namesOf(PersistentVolumeClaim)).toEqual([]);
   expect(replay.player.notes().refused).toMatchObject([{ object: 'rbac.authorization.k8s.io/v1.ClusterRole power' }]);

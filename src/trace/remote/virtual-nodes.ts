@@ -3,7 +3,7 @@ import { UsageError } from '../../kube/errors.ts';
 import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
 import { isObject } from '../../kube/json.ts';
 import type { Node, PodSpec, Toleration } from '../../kube/types.ts';
-import { GROUP_LABEL } from '../../node/groups.ts';
+import { GROUP_LABEL, GUEST_TAINT } from '../../node/groups.ts';
 import { EVERY, valuesAt, writeAt } from '../places.ts';
 import type { PodDraft } from '../play/venue.ts';
 import { templatesOf } from '../templates.ts';
@@ -12,7 +12,11 @@ import { appliedObjects, idOf, type Trace } from '../trace.ts';
 /** Confines a pod to virtual nodes. */
 export type Confinement = (pod: PodDraft) => PodDraft;
 
-const KWOK_TOLERATION: Toleration = { key: 'kwok-provider', operator: 'Exists', effect: 'NoSchedule' };
+const TOLERATIONS: readonly Toleration[] = ['kwok-provider', GUEST_TAINT.key].map((key) => ({
+  key,
+  operator: 'Exists',
+  effect: 'NoSchedule',
+}));
 const SIMKUBE_SELECTOR = { type: 'virtual' };
 const TERMS = [
   'spec',
@@ -22,10 +26,10 @@ const TERMS = [
   'nodeSelectorTerms',
 ];
 
-const appended = <T>(root: T, place: readonly string[], item: unknown): T =>
-  writeAt(root, place, [...valuesAt(root, [...place, EVERY]), item]);
+const appended = <T>(root: T, place: readonly string[], ...items: readonly unknown[]): T =>
+  writeAt(root, place, [...valuesAt(root, [...place, EVERY]), ...items]);
 
-const tolerating = (pod: PodDraft): PodDraft => appended(pod, ['spec', 'tolerations'], KWOK_TOLERATION);
+const tolerating = (pod: PodDraft): PodDraft => appended(pod, ['spec', 'tolerations'], ...TOLERATIONS);
 
 export const toLabelledNodes =
   (labels: Readonly<Record<string, string>>): Confinement =>
