@@ -54,6 +54,14 @@ export function withField<T extends object, K extends keyof T & string>(object: 
   return value === undefined ? (omit(object, key) as T) : { ...object, [key]: value };
 }
 
+/**
+ * The object with these fields set. For objects that are kept: on Node 20, a plain spread followed by a new key gives
+ * every result a hidden class of its own, which costs some 300 bytes. Stating the prototype avoids that.
+ */
+export function withFields<T extends object>(object: T, fields: NoInfer<Partial<T>>): T {
+  return { __proto__: Object.prototype, ...object, ...fields };
+}
+
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */
 export function withDefaults<T extends object>(object: T, defaults: NoInfer<Partial<T>>): T {
   let result: T | undefined;

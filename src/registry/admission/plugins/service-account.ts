@@ -1,5 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { deepFreeze, quote } from '../../../kube/json.ts';
+import { deepFreeze, quote, withFields } from '../../../kube/json.ts';
 import { seconds } from '../../../kube/time.ts';
 import { Pod, type PodSpec, ServiceAccount } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
@@ -35,10 +35,10 @@ function withToken(spec: PodSpec, { random }: Services): PodSpec {
   const mounted = editRunningContainers(spec, (container) =>
     container.volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH)
       ? container
-      : { ...container, volumeMounts: container.volumeMounts?.concat(mounts) ?? mounts },
+      : withFields(container, { volumeMounts: container.volumeMounts?.concat(mounts) ?? mounts }),
   );
   if (present || mounted === spec) return mounted;
-  return { ...mounted, volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) };
+  return withFields(mounted, { volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) });
 }
 
 function accountOf(name: string, request: AdmissionRequest): ServiceAccount {
@@ -62,12 +62,12 @@ async function defaultAccountAppears({ objects }: Services, namespace: string): 
 
 function withAccount(pod: Pod, name: string, request: AdmissionRequest): Pod {
   const account = accountOf(name, request);
-  let spec: PodSpec = { ...pod.spec, serviceAccountName: name, serviceAccount: name };
+  let spec = withFields(pod.spec, { serviceAccountName: name, serviceAccount: name });
   if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) {
     spec = withToken(spec, request.context.services);
   }
   const { imagePullSecrets } = account;
-  if (!spec.imagePullSecrets && imagePullSecrets) spec = { ...spec, imagePullSecrets };
+  if (!spec.imagePullSecrets && imagePullSecrets) spec = withFields(spec, { imagePullSecrets });
   return { ...pod, spec };
 }
 
