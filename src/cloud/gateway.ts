@@ -76,14 +76,16 @@ export class Gateway {
   async #call(adapter: Adapter, request: CloudRequest): Promise<Answer> {
     const { estate, clusters, random } = this.#options;
     const { method, path } = request;
+    const credential = adapter.credentialIn?.(request);
+    // On its own, since a caller has been seen even if the call fails.
+    if (credential !== undefined)
+      await estate.transact((inventory) => rememberCaller(inventory, adapter.name, credential));
     const operation = adapter.operations.find((each) => each.method === method && each.pattern.test(path));
     if (operation === undefined) throw notImplemented(`${method} ${path}`);
-    const credential = adapter.credentialIn?.(request);
     const param = (name: string): string => paramIn(operation, path, name);
-    const result = await estate.transact((inventory) => {
-      if (credential !== undefined) rememberCaller(inventory, adapter.name, credential);
-      return operation.handle({ ...request, inventory, clusters, random, param });
-    });
+    const result = await estate.transact((inventory) =>
+      operation.handle({ ...request, inventory, clusters, random, param }),
+    );
     return result instanceof Answer ? result : new Answer(200, result);
   }
 

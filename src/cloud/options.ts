@@ -2,7 +2,10 @@ import type { ClusterOptions } from '../cluster/options.ts';
 
 /** Every option has a flag of `kubetwin cloud` with the same meaning. */
 export interface CloudOptions
-  extends Pick<ClusterOptions, 'host' | 'advertiseAddress' | 'tlsSans' | 'dataDir' | 'logger' | 'logRequests'> {
+  extends Pick<
+    ClusterOptions,
+    'host' | 'advertiseAddress' | 'tlsSans' | 'dataDir' | 'routes' | 'logger' | 'logRequests'
+  > {
   /** Plain HTTP, for EKS and GKE. */
   readonly port?: number;
   /** For AKS and the clusters. */

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { RealClock } from '../clock/real.ts';
 import { Random } from '../clock/random.ts';
+import { routesOf } from '../cluster/api.ts';
 import { addressesOf, endpointAt } from '../cluster/endpoint.ts';
 import { Lifetime } from '../cluster/lifetime.ts';
 import { SILENT } from '../kube/logger.ts';
@@ -12,6 +13,7 @@ import { Gateway, type Scheme } from './gateway.ts';
 import { Estate } from './model/estate.ts';
 import type { CloudOptions } from './options.ts';
 import { Clusters } from './runtime/clusters.ts';
+import { memoryReleaser } from './runtime/memory.ts';
 import { openState } from './state.ts';
 
 export interface RunningCloud {
@@ -37,8 +39,10 @@ export async function startCloud(options: CloudOptions = {}): Promise<RunningClo
 }
 
 async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<RunningCloud> {
-  const { logger = SILENT, logRequests, dataDir, delay = 0, defaultNodes = 0 } = options;
+  const { logger = SILENT, logRequests, routes, dataDir, delay = 0, defaultNodes = 0 } = options;
   const { host, advertised, names } = addressesOf(options);
+  // Checked now, or the first cluster would be the one to fail.
+  routesOf(options);
   const state = await openState(dataDir, lifetime);
   const { authority } = state.found;
 
@@ -61,7 +65,15 @@ async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<Runn
   lifetime.defer(() => clock.stop());
   const endpoint = endpointAt(advertised, tlsPort);
   const folder = dataDir && join(dataDir, 'clusters');
-  const clusters = new Clusters({ endpoint, ca: authority.cert, folder, defaultNodes, logger, logRequests });
+  const clusters = new Clusters({
+    endpoint,
+    ca: authority.cert,
+    folder,
+    defaultNodes,
+    logger,
+    common: { logRequests, routes },
+    onDestroyed: memoryReleaser(clock, logger),
+  });
   lifetime.defer(() => clusters.stop());
   const estate = new Estate({
     resources: new Map(state.found.resources.map((resource) => [resource.path, resource])),

@@ -4,6 +4,10 @@ import { expect, test } from 'vitest';
 import { needProgram } from '../support/programs.ts';
 import { commandsIn, openShell } from './shell.ts';
 
+// The name under which conda-forge installs it.
+const PROVIDER =
+  'terraform {\n required_providers {\n aws = { source = "registry.terraform.io/hashicorp/aws" }\n }\n}\n';
+
 const EXTRAS = `
 resource "aws_eks_addon" "dns" {
   cluster_name = aws_eks_cluster.demo.name
@@ -32,7 +36,7 @@ test('OpenTofu applies an EKS cluster, finds nothing to change, updates it and d
   const shell = await openShell(context, ['tofu', 'aws']);
   const plugins = process.env.TOFU_PLUGINS ?? join(needProgram(context, 'tofu'), '../../plugins');
   const apply = async (configuration: string) => {
-    writeFileSync(join(shell.home, 'main.tf'), configuration);
+    writeFileSync(join(shell.home, 'main.tf'), PROVIDER + configuration);
     await shell.run(`tofu init -plugin-dir '${plugins}'; tofu apply -auto-approve -no-color`);
     expect(await shell.run('tofu plan -no-color')).toContain('No changes.');
     return shell.run('aws eks update-kubeconfig --name demo >&2; kubectl get nodes --no-headers -l team');

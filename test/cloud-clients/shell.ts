@@ -38,7 +38,10 @@ export async function openShell(context: TestContext, programs: string[], flags:
   return {
     home,
     run: (script: string) =>
-      outputOf('env', ['-i', ...env, 'bash', '-euc', `${preamble}\n${script}`], { cwd: home, timeoutMs: 800_000 }),
+      outputOf('env', ['-i', ...env, 'bash', '--norc', '-euc', `${preamble}\n${script}`], {
+        cwd: home,
+        timeoutMs: 800_000,
+      }),
     expectNoStrayPackets: () => expect(strayPackets()).toBe(strays),
   };
 }

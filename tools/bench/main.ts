@@ -78,7 +78,8 @@ async function main(): Promise<number> {
   if (rows.length > 0)
     console.log(markdownTable(['Measure', 'Reference', 'kubetwin', 'Times less', 'At least', 'Aim'], rows));
   for (const survey of chosen(SURVEYS, positionals)) {
-    for (const side of sides) console.log(`\n${await survey.report(side, percent / 100)}`);
+    const concerned = sides.filter(({ name }) => name === (survey.only ?? name));
+    for (const side of concerned) console.log(`\n${await survey.report(side, percent / 100)}`);
   }
   const machine = `${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(`\nMedians of ${rounds}, at ${percent}% of the stated sizes. ${machine}, Node.js ${process.version}.`);

@@ -21,6 +21,8 @@ export interface Scenario {
 /** A measurement of something that the reference has no counterpart for. It runs once against each server. */
 export interface Survey {
   readonly name: string;
+  /** Where the other server has no part in it. */
+  readonly only?: Side['name'];
   /** Gives a paragraph for the report. */
   report(side: Side, scale: number): Promise<string>;
 }

@@ -1,25 +1,21 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { CloudOptions } from '../../cloud/options.ts';
 import { writePrivateFile } from '../../cluster/private-file.ts';
 import { durationOf } from '../../cluster/time.ts';
-import { UsageError } from '../../kube/errors.ts';
-import { collect, count, portNumber, wholeNumber } from '../flags.ts';
+import type { CloudChoice } from '../cloud-state.ts';
+import { collect, collectPairs, count, portNumber, wholeNumber } from '../flags.ts';
 import { consoleLogger, say, shellWord } from '../logger.ts';
 import { stopRequested } from '../signals.ts';
 
-interface CloudFlags extends Omit<CloudOptions, 'tlsSans' | 'delay' | 'logger' | 'logRequests'> {
+interface CloudFlags extends Omit<CloudOptions, 'tlsSans' | 'routes' | 'delay' | 'logger' | 'logRequests'> {
   readonly caFile?: string;
   readonly tlsSan?: readonly string[];
+  readonly route?: CloudOptions['routes'];
   readonly delay?: string;
   readonly verbose?: number;
 }
 
-interface EnvFlags extends Pick<CloudFlags, 'port' | 'tlsPort' | 'caFile'> {
-  readonly json?: boolean;
-}
-
-async function serve({ caFile, tlsSan, delay = '0s', verbose = 0, ...options }: CloudFlags): Promise<void> {
+async function serve({ caFile, tlsSan, route, delay = '0s', verbose = 0, ...options }: CloudFlags): Promise<void> {
   const stopping = stopRequested();
   const [{ startCloud }, { recordCloud }] = await Promise.all([
     import('../../cloud/start.ts'),
@@ -28,12 +24,13 @@ async function serve({ caFile, tlsSan, delay = '0s', verbose = 0, ...options }: 
   const cloud = await startCloud({
     ...options,
     tlsSans: tlsSan,
+    routes: route,
     delay: durationOf(delay),
     logger: consoleLogger(verbose),
     logRequests: verbose > 0 ? 'lines' : undefined,
   });
   try {
-    recordCloud(cloud);
+    recordCloud(cloud, { lasting: options.dataDir !== undefined });
     if (caFile !== undefined) writePrivateFile(caFile, cloud.ca);
     say(`EKS and GKE are ready at ${cloud.url}, and AKS at ${cloud.tlsUrl}. Ctrl-C stops them. To use them:`);
     say('eval "$(kubetwin cloud env)"');
@@ -43,19 +40,12 @@ async function serve({ caFile, tlsSan, delay = '0s', verbose = 0, ...options }: 
   }
 }
 
-async function printEnvironment({ port, tlsPort, caFile, json }: EnvFlags): Promise<void> {
-  const [{ environmentFor, RIVAL_VARIABLES }, { runningClouds }] = await Promise.all([
+async function printEnvironment({ json, ...choice }: CloudChoice & { readonly json?: boolean }): Promise<void> {
+  const [{ environmentFor, RIVAL_VARIABLES }, { findCloud }] = await Promise.all([
     import('../../cloud/environment.ts'),
     import('../cloud-state.ts'),
   ]);
-  const isOn = (url: string, wanted: number | undefined): boolean => wanted === undefined || url.endsWith(`:${wanted}`);
-  const cloud = (await runningClouds()).find(({ url, tlsUrl }) => isOn(url, port) && isOn(tlsUrl, tlsPort));
-  if (cloud === undefined) {
-    throw new UsageError(
-      `no cloud is running${(port ?? tlsPort) === undefined ? '' : ' on that port'}; start one with: kubetwin cloud`,
-    );
-  }
-  const variables = environmentFor({ ...cloud, caFile: caFile === undefined ? cloud.caFile : resolve(caFile) });
+  const variables = environmentFor(await findCloud(choice));
   if (json) return console.log(JSON.stringify(variables, undefined, 2));
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}`);
   console.log([...exports, `unset ${RIVAL_VARIABLES.join(' ')}`].join('\n'));
@@ -72,6 +62,11 @@ export function addCloud(program: Command): void {
     .option('--data-dir <directory>', 'keep cloud resources and clusters across restarts')
     .option('--default-nodes <count>', 'give this many nodes to a cluster that has no node group', wholeNumber)
     .option('--delay <duration>', 'how long each change takes, such as 30s, to test waiters (default: no time)')
+    .option(
+      '--route <ns/service=host:port>',
+      "in every cluster, send a Service's traffic to a real process",
+      collectPairs,
+    )
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1); no signature is checked')
     .option('--advertise-address <address>', "the address to put in clusters' endpoints")
     .option('--tls-san <name>', 'a further name or address by which clients reach us', collect)

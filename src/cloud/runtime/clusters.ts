@@ -9,7 +9,9 @@ import type { Resources } from '../model/inventory.ts';
 import type { Backing, ControlPlane, Resource } from '../model/resource.ts';
 import { ManagedCluster } from './managed-cluster.ts';
 
-export interface ClustersOptions extends Pick<ClusterOptions, 'logRequests'> {
+export interface ClustersOptions {
+  /** For every cluster. */
+  readonly common: ClusterOptions;
   /** The port that all clusters share, each under a path of its own. */
   readonly endpoint: Endpoint;
   readonly ca: string;
@@ -17,6 +19,7 @@ export interface ClustersOptions extends Pick<ClusterOptions, 'logRequests'> {
   readonly folder: string | undefined;
   readonly defaultNodes: number;
   readonly logger: Logger;
+  onDestroyed(): void;
 }
 
 const prefixOf = (clusterId: string): string => `/k8s/${clusterId}`;
@@ -71,20 +74,21 @@ export class Clusters implements ClusterFacts {
   }
 
   #start(path: string, plane: ControlPlane): Promise<ManagedCluster> {
-    const { endpoint, ca, defaultNodes, logger, logRequests } = this.#options;
+    const { endpoint, ca, defaultNodes, logger, common } = this.#options;
     const adapter = ADAPTERS[plane.cloud];
     const usernameOf = (token: string): string | undefined => {
       const resource = this.#resources.get(path);
       return resource && adapter.usernameOf(token, resource, this.#resources);
     };
     const mount = { endpoint, pathPrefix: prefixOf(plane.clusterId), ca };
-    const dataDir = this.#dataDirOf(plane.clusterId);
-    return ManagedCluster.start({ plane, adapter, mount, usernameOf, defaultNodes, dataDir, logger, logRequests });
+    const settings = { ...common, dataDir: this.#dataDirOf(plane.clusterId) };
+    return ManagedCluster.start({ plane, adapter, mount, usernameOf, defaultNodes, settings, logger });
   }
 
   async #destroy(clusterId: string, cluster: ManagedCluster): Promise<void> {
     this.#running.delete(clusterId);
     await cluster.stop();
+    this.#options.onDestroyed();
     const dataDir = this.#dataDirOf(clusterId);
     if (dataDir !== undefined) await rm(dataDir, { recursive: true, force: true });
   }

@@ -13,7 +13,8 @@ import type { Backing, ControlPlane, NodePool } from '../model/resource.ts';
 import { Fargate } from './fargate.ts';
 import { groupNameOf, nodeGroupOf } from './node-group.ts';
 
-export interface ManagedClusterOptions extends Pick<ClusterOptions, 'dataDir' | 'logRequests'> {
+export interface ManagedClusterOptions {
+  readonly settings: ClusterOptions;
   readonly plane: ControlPlane;
   readonly adapter: Adapter;
   readonly mount: Mount;
@@ -57,12 +58,9 @@ export class ManagedCluster {
   }
 
   static async start(options: ManagedClusterOptions): Promise<ManagedCluster> {
-    const { mount, dataDir, logger, logRequests } = options;
+    const { mount, settings, logger } = options;
     const fargate = new Fargate();
-    const cluster = await startCluster(
-      { nodes: 0, dataDir, logger, logRequests },
-      { mount, plugins: [fargate.plugin] },
-    );
+    const cluster = await startCluster({ ...settings, nodes: 0, logger }, { mount, plugins: [fargate.plugin] });
     cluster.api.services.authenticator.addTokenSource((token) => {
       const username = options.usernameOf(token);
       return username === undefined ? undefined : { username, groups: [MASTERS] };

@@ -1,12 +1,16 @@
 // From a cloud's pool to a group of the fleet.
 import { createHash } from 'node:crypto';
+import { canonicalJson } from '../../kube/json.ts';
 import { type NodeGroup, type NodeTemplate, ZONE_LABEL } from '../../node/groups.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Machine } from '../model/machines.ts';
 import type { NodePool } from '../model/resource.ts';
 
-const digestOf = ({ clusterId, name }: NodePool): string =>
-  createHash('sha256').update(`${clusterId}/${name}`).digest('hex');
+/** It covers what a Node cannot change, so that a pool whose machines change becomes a new group, with new nodes. */
+const digestOf = ({ clusterId, name, machineType, accelerator, diskGiB, maxPods, site }: NodePool): string =>
+  createHash('sha256')
+    .update(canonicalJson([clusterId, name, machineType, accelerator, diskGiB, maxPods, site.zones]))
+    .digest('hex');
 
 /** A pool's own name may have capitals and underscores, which a group's cannot. */
 export const groupNameOf = (pool: NodePool): string =>

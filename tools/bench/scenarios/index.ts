@@ -1,5 +1,6 @@
 import type { Scenario, Survey } from '../scenario.ts';
 import { apply } from './apply.ts';
+import { cloudMemory } from './cloud-memory.ts';
 import { create } from './create.ts';
 import { get } from './get.ts';
 import { idleMemory } from './idle-memory.ts';
@@ -22,4 +23,4 @@ export const SCENARIOS: readonly Scenario[] = [
   largeRollout,
 ];
 
-export const SURVEYS: readonly Survey[] = [joinedNodes];
+export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory];
