@@ -16,11 +16,12 @@ import { Namespace } from '../kube/types.ts';
 import { type ComponentHost, Components, startControllers } from './components.ts';
 import { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
-import { startClusterScheduler } from './scheduler.ts';
+import { schedulerSettingsOf, startClusterScheduler } from './scheduler.ts';
 
 const LEASE = { namespace: 'kube-system', name: 'kubetwin-control-plane' };
 
-export interface ControlPlaneOptions extends Pick<ClusterOptions, 'controllers' | 'scheduler' | 'maxPods' | 'logger'> {
+export interface ControlPlaneOptions
+  extends Pick<ClusterOptions, 'controllers' | 'scheduler' | 'schedulerConfig' | 'maxPods' | 'logger'> {
   readonly target: KubeconfigChoice;
   /** Work only while holding a Lease, so that several replicas can stand by. */
   readonly leaderElect?: boolean;
@@ -65,6 +66,8 @@ export async function runControlPlane(options: ControlPlaneOptions): Promise<voi
   selectControllers(CONTROLLERS, controllers);
   const settings = await loadRemoteSettings(options.target);
   const surroundings = { clock: new RealClock(), random: new Random(), logger };
+  // A replica that stands by must not learn of a bad file only when its turn comes.
+  await schedulerSettingsOf(options, surroundings.clock);
   const client = new Client(new RemoteConnection(settings));
   const lifetime = new Lifetime();
   lifetime.defer(() => surroundings.clock.stop());

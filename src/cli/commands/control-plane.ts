@@ -8,6 +8,7 @@ interface ControlPlaneFlags {
   readonly context?: string;
   readonly controllers?: string;
   readonly scheduler: boolean;
+  readonly schedulerConfig?: string;
   readonly maxPods?: number;
   readonly leaderElect?: boolean;
   readonly verbose?: number;
@@ -35,6 +36,7 @@ export function addControlPlane(program: Command): void {
     .option('--context <name>', "which of the kubeconfig's contexts (default: its current one)")
     .option('--controllers <list>', "which controllers, in kube-controller-manager's syntax (default: *)")
     .option('--no-scheduler', 'leave out the scheduler')
+    .option('--scheduler-config <file>', 'a KubeSchedulerConfiguration')
     .option('--max-pods <count>', 'the most pods that controllers keep in being (default: 200000)', wholeNumber)
     .option('--leader-elect', 'work only while holding a Lease, so that other replicas can stand by')
     .option('-v, --verbose', 'log more; twice, also why controllers retry', count)

@@ -1,5 +1,5 @@
 // A storage driver whose volumes hold nothing. It plays the parts of a CSI driver's provisioner, resizer and attacher.
-import { ignoreAlreadyExists, ignoreNotFound } from '../../kube/errors.ts';
+import { ignoreAlreadyExists, ignoreNotFound, messageOf } from '../../kube/errors.ts';
 import { own } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { referenceTo, SELECTED_NODE, storageClassOf } from '../../kube/storage.ts';
@@ -136,12 +136,13 @@ const attachVolumes = defineController({
 /** Offered only to a cluster that has no class at all, so that a restart respects the user's own choice. */
 const offerDefaultClass: Controller = {
   ...PART,
-  async start({ client }) {
+  async start({ client, logger }) {
     if ((await client.list(StorageClass, { limit: 1 })).items.length > 0) return;
     const metadata = { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } };
     await client
       .create(StorageClass, { metadata, provisioner: DRIVER, allowVolumeExpansion: true })
-      .catch(ignoreAlreadyExists);
+      .catch(ignoreAlreadyExists)
+      .catch((error: unknown) => logger.warn(`there is no default StorageClass: ${messageOf(error)}`));
   },
 };
 
