@@ -33,6 +33,8 @@ export class Resource {
   readonly custom: boolean;
   readonly deprecation: string | undefined;
   readonly hasStatus: boolean;
+  /** A watch cannot start before this revision: a custom kind's history begins anew with each definition. */
+  readonly servedSince: number;
   /** Called when the resource stops being served, or is replaced by a new definition. */
   readonly onRetire = new Set<() => void>();
   readonly #definition: ResourceDefinition;
@@ -51,6 +53,7 @@ export class Resource {
     this.kind = definition.strategy.kind;
     this.listKind = definition.listKind ?? `${this.kind.kind}List`;
     this.custom = definition.custom ?? false;
+    this.servedSince = this.custom ? store.revision : 0;
     this.deprecation = definition.deprecation;
     this.hasStatus = this.info.subresources.some(({ name }) => name === 'status');
   }

@@ -14,8 +14,6 @@ const hubCache = (): Map<Collection<KubeObject>, WatchHub> => new Map();
 /** An object that leaves a watch is shown as it last was, at the revision of its leaving. All watchers share that copy. */
 const departureCache = (): WeakMap<KubeObject, KubeObject> => new WeakMap();
 
-/** No real server remembers back this far, so tests use it to get an expired watch. */
-const FIRST_REVISION = 1;
 const INITIAL_EVENTS_END = { 'k8s.io/initial-events-end': 'true' };
 
 /** One open watch. Events are delivered inside the commit that causes them, unless a conversion has to wait. */
@@ -92,16 +90,10 @@ export class Watcher implements Watch {
   }
 
   #replay(): void {
-    const {
-      resource: { collection },
-      services,
-    } = this.#request;
-    const isBeforeStart = this.#after === FIRST_REVISION && services.store.revision > FIRST_REVISION;
-    const missed = isBeforeStart ? undefined : collection.changesSince(this.#after, Number.POSITIVE_INFINITY);
-    if (missed === undefined)
-      this.end(
-        expired(`too old resource version: ${this.#after} (${Math.max(collection.compactedAt, FIRST_REVISION + 1)})`),
-      );
+    const { collection, servedSince } = this.#request.resource;
+    const oldest = Math.max(collection.compactedAt, servedSince);
+    const missed = this.#after < oldest ? undefined : collection.changesSince(this.#after, Number.POSITIVE_INFINITY);
+    if (missed === undefined) this.end(expired(`too old resource version: ${this.#after} (${oldest})`));
     else for (const change of missed) this.#receive(change);
   }
 

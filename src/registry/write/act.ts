@@ -9,6 +9,7 @@ import type { Services } from '../context.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
 import { admissionRequest } from './admit.ts';
 import { type Decoder, decodeBody, inNamespace } from './body.ts';
+import { withoutSystemFields } from './create.ts';
 import { withOwnership } from './ownership.ts';
 
 interface BodyKind extends Decoder {
@@ -47,7 +48,9 @@ export async function act(request: RegistryRequest): Promise<Answer> {
   const action = own(resource.strategy.actions, call.subresource);
   if (action === undefined) throw noSuchResource();
   const decoder = bodyKindOf(request);
-  let sent = inNamespace(request, decodeBody(request, decoder));
+  const decoded = inNamespace(request, decodeBody(request, decoder));
+  // Through a subresource they are preconditions, and so must stay.
+  let sent = call.subresource === '' ? withoutSystemFields(decoded) : decoded;
   sent = own(resource.strategy.actionDefaults, call.subresource)?.(sent as never) ?? sent;
   // Reviews and token requests come back to the client, with their managedFields. The others never do.
   if (resource.kind.plural !== 'pods' && resource.kind.plural !== 'bindings') {

@@ -47,7 +47,7 @@ function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
   const { resource, services } = request;
   const { strategy } = resource;
   const metadata = { ...sent.metadata, uid: services.random.uid(), creationTimestamp: timestamp(services.clock.now()) };
-  if (!metadata.name && metadata.generateName) metadata.name = freeName(request, metadata);
+  metadata.name ||= metadata.generateName ? freeName(request, metadata) : '';
   if (strategy.generation) metadata.generation = 1;
   const named: KubeObject & { readonly status?: unknown } = { ...sent, metadata };
   const resetsStatus = resource.hasStatus && !strategy.keepsInitialStatus;
@@ -60,8 +60,7 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
   const { resource } = request;
   const { strategy, kind } = resource;
   const object = prepared(request, sent);
-  const { resourceVersion } = object.metadata;
-  const name = object.metadata.name || '';
+  const { name, resourceVersion } = object.metadata;
 
   const at = Field.root();
   checkNewMetadata(resource, object, at);

@@ -77,9 +77,8 @@ export class FieldManager {
     const entries = this.#options.subresource === '' ? entriesSent(next, stored) : stored;
     // An object that has no record gets one only when it is first applied.
     if (live !== undefined && entries.length === 0) return withEntries(next, entries);
-    const known = entries === stored ? stored : entries.filter((entry) => this.#isOfThisKind(entry, stored));
     try {
-      return withEntries(next, this.#recordUpdate(known, live, next, manager, now));
+      return withEntries(next, this.#recordUpdate(this.#inThisGroup(entries), live, next, manager, now));
     } catch (error) {
       if (error instanceof UnkeyedItem) return withEntries(next, []);
       throw error;
@@ -93,7 +92,9 @@ export class FieldManager {
     const base = live ?? { ...empty, apiVersion, kind };
     const stored = entriesOf(base);
     const entries =
-      stored.length > 0 || !live ? stored : this.#recordUpdate([], undefined, live, 'before-first-apply', now);
+      stored.length > 0 || !live
+        ? this.#inThisGroup(stored)
+        : this.#recordUpdate([], undefined, live, 'before-first-apply', now);
     const owner = this.#owner(manager, 'Apply');
     const previous = entries.find((entry) => isSameOwner(entry, owner));
     const others = entries.filter((entry) => entry !== previous);
@@ -114,10 +115,12 @@ export class FieldManager {
     return manager === 'kubectl' ? withLastApplied(object, config) : object;
   }
 
-  /** A client may send entries copied from an object in another group, whose paths mean nothing here. */
-  #isOfThisKind({ apiVersion }: Entry, stored: readonly Entry[]): boolean {
-    const sameGroup = splitApiVersion(apiVersion).group === splitApiVersion(this.#options.apiVersion).group;
-    return sameGroup || stored.some((entry) => entry.apiVersion === apiVersion);
+  /** Entries written through another group, or copied from an object in one, have paths that mean nothing here. */
+  #inThisGroup(entries: readonly Entry[]): readonly Entry[] {
+    const ours = this.#options.apiVersion;
+    return mapSets(entries, ({ apiVersion, fieldsV1 }) =>
+      apiVersion === ours || splitApiVersion(apiVersion).group === splitApiVersion(ours).group ? fieldsV1 : undefined,
+    );
   }
 
   #recordUpdate(

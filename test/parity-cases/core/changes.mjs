@@ -82,6 +82,18 @@ export default ({
       ['gracePeriodSeconds=100', 'gracePeriodSeconds=200', 'gracePeriodSeconds=50', 'gracePeriodSeconds=-5'].map((query) => del(`pods/bound?${query}`, undefined, grace)),
       merge('pods/bound', { metadata: { deletionGracePeriodSeconds: 0 } }), merge('pods/bound', { metadata: { deletionTimestamp: null } }, grace), merge('pods/leaving', { metadata: { finalizers: null } }, grace), get('pods/leaving'),
     ],
+    'found-by-generation': [
+      dry({ ...pod('a'), status: { qosClass: 'Guaranteed', message: 'a' } }, { pick: ['status'] }),
+      dry(object('PriorityClass', {}, { value: 1 })),
+      dry(object('LocalSubjectAccessReview', { deletionGracePeriodSeconds: 1 }, { spec: { user: 'a', resourceAttributes: { namespace: ns } } })),
+      dry(object('StorageClass', ns, { provisioner: 'a', allowedTopologies: [{}] })),
+      dry(object('RuntimeClass', ns, { handler: 'a', scheduling: { tolerations: [{ operator: 'Exists', value: 'a' }] } })),
+      dry(object('Endpoints', 'a', { subsets: [{ addresses: [{ ip: '*' }] }] })),
+      dry(object('ResourceClaimTemplate', 'a', { spec: { metadata: { name: 'a', uid: 'a' }, spec: { devices: { requests: [{ name: 'a', exactly: { deviceClassName: 'a', tolerations: [{ key: '-' }] } }] } } } })),
+      dry({ ...object('Event', 'a', { deprecatedCount: 1 }), apiVersion: 'events.k8s.io/v1' }),
+      dry(object('PodTemplate', 'a', { template: template('a', { volumes: [{ name: 'a', gitRepo: { repository: 'a' } }] }) })),
+      dry(pod('a', { tolerations: [{ key: 'a', operator: 'Exists', value: 'a' }, { key: 'a', value: '-' }], volumes: [{ name: 'a', ephemeral: { volumeClaimTemplate: { metadata: { uid: 'a' }, spec: claim('a').spec } } }] })),
+    ],
     metadata: [
       given(configMap('a')),
       trying('configmaps/a', [{ labels: { 'a b': '-' } }, { annotations: { 'a b': '' } }, { finalizers: ['a'] }, { finalizers: ['orphan', 'foregroundDeletion'] }, { ownerReferences: [{}] }, { generateName: '_' }, { generation: -1 }, { creationTimestamp: '2020-01-01T00:00:00Z' },

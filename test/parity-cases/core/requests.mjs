@@ -163,7 +163,6 @@ export default ({
       setup(del('configmaps/a')),
       collect('one', 2, { pick: ['*.type'] }), collect('limited', 5, { pick: ['*.type'] }), collect('quiet', 1, { pick: ['*.type'] }), collect('future', 0),
     ],
-    'expired-watch': [get('configmaps?watch=true&resourceVersion=1&timeoutSeconds=1', { omit: ['object.message'] })],
     health: [
       ['/healthz?verbose', '/livez?verbose', '/readyz?verbose', '/readyz?verbose&exclude=etcd&exclude=absent', '/livez?exclude=etcd', '/readyz/etcd', '/readyz/shutdown', '/livez/shutdown', '/livez/ping?verbose',
         '/healthz/poststarthook/rbac/bootstrap-roles', '/healthz/absent'].map((path) => get(path)),

@@ -61,7 +61,7 @@ function checkPodCidrs(cidrs: readonly string[] = [], at: Field): void {
   if (cidrs.length < 2) return;
   const malformed = cidrs.findIndex((cidr) => parseCidr(cidr) === undefined);
   if (malformed >= 0) {
-    const cause = `invalid CIDR[${malformed}]: invalid CIDR address: ${cidrs[malformed]}`;
+    const cause = `invalid CIDR[${malformed}]: <nil> (invalid CIDR address: ${cidrs[malformed]})`;
     at.report('InternalError', NO_VALUE, `invalid PodCIDRs. failed to check with dual stack with error:${cause}`);
   }
   if (malformed >= 0 || cidrs.length > 2 || new Set(cidrs.map((cidr) => parseCidr(cidr)?.family)).size < 2) {
@@ -75,7 +75,7 @@ function checkNode(node: Node, old: Node | undefined, at: Field): void {
   checkAmounts(node, old, at);
   const swap = node.status.nodeInfo.swap?.capacity;
   if (swap !== undefined && swap <= 0)
-    at.child('nodeSwapStatus').child('capacity').invalid(swap, 'must be greater than 0');
+    at.child('metadata.nodeSwapStatus.capacity').invalid(swap, 'must be greater than zero');
   checkPodCidrs(node.spec.podCIDRs, at.child('spec').child('podCIDRs'));
 }
 

@@ -66,8 +66,9 @@ function adoptAppArmorAnnotations(spec: PodSpec, annotations: Annotations, conte
   });
 }
 
-function initialStatus(spec: PodSpec, { services }: RequestContext): PodStatus {
-  const status = { phase: 'Pending', qosClass: qosClass(spec) };
+function initialStatus({ spec, status: sent }: Pod, { services }: RequestContext): PodStatus {
+  // Of the status that was sent, the real server keeps this one field.
+  const status = { phase: 'Pending', qosClass: sent.qosClass ?? qosClass(spec) };
   if (!spec.schedulingGates) return status;
   const gated = {
     type: 'PodScheduled',
@@ -85,7 +86,7 @@ export function prepareNewPod(pod: Pod, context: RequestContext): Pod {
   let spec = dropDisabledPodFields(pod.spec);
   if (labels) spec = resolveLabelKeys(spec, labels);
   if (annotations) spec = adoptAppArmorAnnotations(spec, annotations, context);
-  return { ...pod, spec, status: initialStatus(spec, context) };
+  return { ...pod, spec, status: initialStatus({ ...pod, spec }, context) };
 }
 
 /** What holds for a pod at any time: all that a template must satisfy, and a little more. */

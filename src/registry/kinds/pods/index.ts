@@ -25,6 +25,7 @@ const pods = defineKind(Pod, {
   prepareForUpdate: (pod, old) => (pod.spec === old.spec ? pod : edit(pod, 'spec', dropDisabledPodFields)),
   validate: checkNewPod,
   validateUpdate: checkPodUpdate,
+  keepsInitialStatus: true,
   // Little of a pod can change, so warnings on an update would only repeat what nobody can mend.
   warnings: (pod, old) => (old ? [] : newPodWarnings(pod)),
   // Without a node, or with nothing left running, there is nobody to wait for.
