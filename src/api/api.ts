@@ -1,4 +1,5 @@
 import { noSuchResource, StatusError } from '../kube/errors.ts';
+import { valueAt } from '../kube/json.ts';
 import type { Access, ResourceCall, User, WatchListener } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Services } from '../registry/context.ts';
@@ -11,6 +12,14 @@ import { RequestLog } from './request-log.ts';
 import type { RequestFacts } from './request-match.ts';
 import type { VersionInfo } from './version-info.ts';
 
+interface Circumstances {
+  readonly userAgent: string;
+  readonly isComponent?: boolean;
+  /** Of an object that is being created, which an authoriser is not told. */
+  readonly name?: string;
+}
+
+const LONGEST_NAME = 253;
 const NAME_TERM = /(?:^|,)metadata\.name==?([^,/%\\]+)(?:,|$)/;
 
 /** What a call asks to do. A Namespace counts as lying in itself, and a list of one name as being about that object. */
@@ -55,7 +64,14 @@ export class Api {
   async call(call: ResourceCall, caller: Caller): Promise<Answer> {
     const access = accessOf(call, caller.user);
     if (!caller.isComponent || !this.faults.isEmpty) {
-      return this.pass(access, call.userAgent, () => this.registry.call(call, caller), caller.isComponent);
+      const name = call.verb === 'create' && call.name === '' ? valueAt(call.body, ['metadata', 'name']) : undefined;
+      const { isComponent } = caller;
+      const extras = {
+        userAgent: call.userAgent,
+        isComponent,
+        ...(typeof name === 'string' && { name: name.slice(0, LONGEST_NAME) }),
+      };
+      return this.pass(access, extras, () => this.registry.call(call, caller));
     }
     this.authorise(access);
     return this.registry.call(call, caller);
@@ -70,7 +86,7 @@ export class Api {
       return { code: 200, watcher: opened };
     };
     try {
-      return (await this.pass(access, call.userAgent, open, caller.isComponent)).watcher;
+      return (await this.pass(access, { userAgent: call.userAgent, isComponent: caller.isComponent }, open)).watcher;
     } catch (error) {
       opened?.stop();
       throw error;
@@ -80,11 +96,10 @@ export class Api {
   /** The chain around any answer, such as one that the registry does not give: logs, streams, discovery. */
   async pass<T extends { readonly code: number }>(
     access: Access,
-    userAgent: string,
+    { userAgent, isComponent = false, name }: Circumstances,
     answer: () => Promise<T>,
-    isComponent = false,
   ): Promise<T> {
-    const facts = factsOf(access);
+    const facts = name ? { ...factsOf(access), name } : factsOf(access);
     const time = this.services.clock.now();
     let code = 0;
     try {

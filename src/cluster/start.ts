@@ -146,6 +146,7 @@ async function assemble(
       await startControllers(leaders, options, {
         rootCa,
         signer: authority,
+        forkedAt: origin?.image.revision,
         isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
         legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
       });

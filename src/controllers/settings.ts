@@ -10,6 +10,8 @@ export interface ControllerSettings {
   legacyToken?(account: { namespace: string; name: string; uid: string }, secretName: string): Promise<string> | string;
   /** The most pods that the controllers keep in being. Past it, an owner gets a condition and an Event. */
   readonly maxPods: number;
+  /** In a fork, the revision that it began with: what is no newer has been announced by its parent. */
+  readonly forkedAt?: number;
   /** Whether a node is known to be alive without its lease, as our own are on the virtual clock. */
   isNodeAlive?(name: string): boolean;
 }

@@ -98,7 +98,7 @@ export class ApiServer {
     const route = this.#routes.find((each) => each.matches(request));
     if (route === undefined && address) return this.#resources.serve(request, address);
     const access = address ? accessFor(request, address) : { user, verb: exchange.method.toLowerCase(), path };
-    await this.#api.pass(access, exchange.headers['user-agent'] ?? '', async () => {
+    await this.#api.pass(access, { userAgent: exchange.headers['user-agent'] ?? '' }, async () => {
       await (route ? route.serve(request) : respondPageNotFound(request));
       return { code: exchange.status || 101 };
     });

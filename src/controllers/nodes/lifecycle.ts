@@ -48,7 +48,7 @@ async function announce(context: ReconcileContext, node: Node, known: Known): Pr
   const { name, uid } = node.metadata;
   const last = known.get(name);
   const before = last?.metadata.uid === uid ? last : undefined;
-  if (!before)
+  if (!before && Number(node.metadata.resourceVersion) > (context.settings.forkedAt ?? 0))
     context.events.normal(node, 'RegisteredNode', `Node ${name} event: Registered Node ${name} in Controller`);
   if (!isNodeReady(node) && readyCondition(node) && (!before || isNodeReady(before))) {
     if (before) context.events.normal(node, 'NodeNotReady', `Node ${name} status is now: NodeNotReady`);
