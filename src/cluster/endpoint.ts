@@ -1,6 +1,6 @@
 // The cluster's HTTPS port.
 import { UsageError } from '../kube/errors.ts';
-import type { HostPort } from '../registry/routed-backends.ts';
+import type { HostPort } from '../registry/backends.ts';
 import type { ApiServer } from '../server/server.ts';
 import { issueServing, type KeyPair } from '../transport/certificates.ts';
 import { listen } from '../transport/listen.ts';

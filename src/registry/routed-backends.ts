@@ -6,8 +6,6 @@ import type { Waivers } from '../kube/waivers.ts';
 import type { Backends, HostPort, ServiceAddress, WebhookAddress } from './backends.ts';
 import type { Services } from './context.ts';
 
-export type { HostPort };
-
 /** Knows the real address behind some Services. */
 export type AddressSource = (service: ServiceAddress) => HostPort | undefined;
 

@@ -2,7 +2,7 @@
 import type { Duplex } from 'node:stream';
 import type { Cidr } from '../../kube/ip.ts';
 import type { ObjectRef } from '../../kube/kind.ts';
-import type { HostPort } from '../../registry/routed-backends.ts';
+import type { HostPort } from '../../registry/backends.ts';
 import type { KeyPair } from '../../transport/certificates.ts';
 import type { Exchange, Upgrade } from '../../transport/exchange.ts';
 import type { ProcessStreams } from '../../transport/streams/process-streams.ts';

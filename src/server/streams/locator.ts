@@ -5,7 +5,7 @@ import { badRequest, notFound } from '../../kube/errors.ts';
 import type { Kind, ObjectRef } from '../../kube/kind.ts';
 import { allContainers } from '../../kube/pods.ts';
 import { Node, Pod, Service } from '../../kube/types.ts';
-import type { HostPort } from '../../registry/routed-backends.ts';
+import type { HostPort } from '../../registry/backends.ts';
 import type { ContainerRef, Kubelet, StreamSettings } from './kubelet.ts';
 import { dialRoute, routeToPod } from './pod-routes.ts';
 import { RemoteKubelet } from './remote-kubelet.ts';

@@ -5,7 +5,7 @@ import type { ObjectRef } from '../../kube/kind.ts';
 import { allContainers } from '../../kube/pods.ts';
 import { matches, selectorOfLabels } from '../../kube/selectors.ts';
 import type { Pod, Service } from '../../kube/types.ts';
-import type { HostPort } from '../../registry/routed-backends.ts';
+import type { HostPort } from '../../registry/backends.ts';
 import { dial } from '../../transport/dial.ts';
 
 function sendsTo({ spec }: Service, pod: Pod, port: number): boolean {

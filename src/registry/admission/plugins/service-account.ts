@@ -51,12 +51,12 @@ function accountOf(name: string, request: AdmissionRequest): ServiceAccount {
   );
 }
 
-async function defaultAccountAppears({ objects }: Services, namespace: string): Promise<void> {
+async function defaultAccountAppears({ objects, backends }: Services, namespace: string): Promise<void> {
   const appeared = new AbortController();
   const stop = objects.subscribe(ServiceAccount, (account) => {
     if (account?.metadata.name === DEFAULT_ACCOUNT && account.metadata.namespace === namespace) appeared.abort();
   });
-  await pause(PATIENCE, undefined, { signal: appeared.signal }).catch(() => {});
+  await pause(PATIENCE, undefined, { signal: AbortSignal.any([appeared.signal, backends.signal]) }).catch(() => {});
   stop();
 }
 
