@@ -7,7 +7,7 @@ import type { Backends, HostPort, ServiceAddress, WebhookAddress } from './backe
 import type { Services } from './context.ts';
 
 /** Knows the real address behind some Services. */
-export type AddressSource = (service: ServiceAddress) => HostPort | undefined;
+type AddressSource = (service: ServiceAddress) => HostPort | undefined;
 
 export interface BackendOptions {
   /** Asked in order. */

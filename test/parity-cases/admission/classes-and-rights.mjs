@@ -8,8 +8,9 @@ export default ({ ns, object, pod, claim, secret, widget, widgets, crdVersion, a
   const bound = (name, storageClassName) => [
     given(
       object('PersistentVolume', `${ns}-${name}`, { spec: { storageClassName, capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], hostPath: { path: '/data' } } }),
-      claim(name, { storageClassName, volumeName: `${ns}-${name}` }),
     ),
+    settle(`persistentvolumes/${ns}-${name}`, { 'status.phase': 'Available' }),
+    given(claim(name, { storageClassName, volumeName: `${ns}-${name}` })),
     settle(`persistentvolumeclaims/${name}`, { 'status.phase': 'Bound' }),
   ];
   const install = (kind, ...webhooks) => [
