@@ -18,7 +18,11 @@ export async function explainPod(client: Client, pod: Pod, schedulerConfig: stri
     const context = { client, informers, clock, random: new Random(), logger: SILENT, signal: stopping.signal };
     const whatIf = new WhatIf(context, await schedulerSettingsOf({ schedulerConfig }, clock));
     // Informers retry for ever, so a kind that the user may not list has to surface here.
-    await Promise.all([Node, Pod, ...whatIf.profiles.kinds].map((kind) => client.list<unknown>(kind, { limit: 1 }).catch(ignoreNotFound)));
+    await Promise.all(
+      [Node, Pod, ...whatIf.profiles.kinds].map((kind) =>
+        client.list<unknown>(kind, { limit: 1 }).catch(ignoreNotFound),
+      ),
+    );
     return await whatIf.imagine((scenario) => {
       try {
         return explain(scenario, pod);

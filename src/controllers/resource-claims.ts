@@ -5,7 +5,13 @@ import { keyOf } from '../kube/kind.ts';
 import { controllerOf, controllerReference } from '../kube/owners.ts';
 import { isTerminal } from '../kube/pods.ts';
 import { ALLOCATION_FINALIZER, isReservedFor, reservedFor, resourceClaimName } from '../kube/resource-claims.ts';
-import { Pod, type PodResourceClaim, ResourceClaim, type ResourceClaimConsumerReference, ResourceClaimTemplate } from '../kube/types.ts';
+import {
+  Pod,
+  type PodResourceClaim,
+  ResourceClaim,
+  type ResourceClaimConsumerReference,
+  ResourceClaimTemplate,
+} from '../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext } from './controller.ts';
 import { removeFinalizer } from './metadata.ts';
 
@@ -14,7 +20,8 @@ const COMPONENT = 'resource_claim';
 const ENTRY_ANNOTATION = 'resource.kubernetes.io/pod-claim-name';
 const LONGEST_PREFIX = 57;
 
-const isDone = (pod: Pod): boolean => isTerminal(pod) || (Boolean(pod.metadata.deletionTimestamp) && !pod.spec.nodeName);
+const isDone = (pod: Pod): boolean =>
+  isTerminal(pod) || (Boolean(pod.metadata.deletionTimestamp) && !pod.spec.nodeName);
 
 const byTemplate = ({ metadata: { namespace }, spec }: Pod): string[] | undefined =>
   spec.resourceClaims?.flatMap(({ resourceClaimTemplateName: name }) => (name ? keyOf({ namespace, name }) : []));
@@ -23,17 +30,28 @@ const byTemplate = ({ metadata: { namespace }, spec }: Pod): string[] | undefine
 function prefixFor(podName: string, entryName: string): string {
   const { length } = `${podName}-${entryName}-`;
   if (length <= LONGEST_PREFIX) return `${podName}-${entryName}-`;
-  return [podName, entryName].map((part) => part.slice(0, Math.floor((part.length * LONGEST_PREFIX) / length))).join('-');
+  return [podName, entryName]
+    .map((part) => part.slice(0, Math.floor((part.length * LONGEST_PREFIX) / length)))
+    .join('-');
 }
 
-async function claimFromTemplate(pod: Pod, entry: PodResourceClaim, { client, informers }: ReconcileContext): Promise<ResourceClaim> {
+async function claimFromTemplate(
+  pod: Pod,
+  entry: PodResourceClaim,
+  { client, informers }: ReconcileContext,
+): Promise<ResourceClaim> {
   const { namespace, name, uid } = pod.metadata;
-  const made = informers.of(ResourceClaim).ownedBy(uid).find(({ metadata }) => metadata.annotations?.[ENTRY_ANNOTATION] === entry.name);
+  const made = informers
+    .of(ResourceClaim)
+    .ownedBy(uid)
+    .find(({ metadata }) => metadata.annotations?.[ENTRY_ANNOTATION] === entry.name);
   if (made) return made;
   const templateName = entry.resourceClaimTemplateName ?? '';
   const template = informers.of(ResourceClaimTemplate).get({ namespace, name: templateName });
   if (template === undefined) {
-    throw new Error(`resource claim template ${quote(templateName)}: resourceclaimtemplate.resource.k8s.io ${quote(templateName)} not found`);
+    throw new Error(
+      `resource claim template ${quote(templateName)}: resourceclaimtemplate.resource.k8s.io ${quote(templateName)} not found`,
+    );
   }
   const { metadata, spec } = template.spec;
   return client.create(ResourceClaim, {
@@ -56,7 +74,8 @@ const podsClaims = defineController({
   setUp(context) {
     const pods = context.informers.of(Pod);
     context.watch(ResourceClaimTemplate, (template) => {
-      for (const { metadata } of template ? pods.lookup(byTemplate, keyOf(template.metadata)) : []) context.enqueue(metadata);
+      for (const { metadata } of template ? pods.lookup(byTemplate, keyOf(template.metadata)) : [])
+        context.enqueue(metadata);
     });
   },
   owns: [ResourceClaim],
@@ -120,14 +139,18 @@ const claimsPods = defineController({
     const givesBack = isOurs && users.length === 0 && (before.length > 0 || Boolean(deletionTimestamp));
     let claim = stored;
     if (users.length < before.length || (givesBack && allocation)) {
-      claim = await client.updateStatus(ResourceClaim, { ...claim, status: givesBack ? {} : { ...claim.status, reservedFor: users } });
+      claim = await client.updateStatus(ResourceClaim, {
+        ...claim,
+        status: givesBack ? {} : { ...claim.status, reservedFor: users },
+      });
     }
     if (givesBack) await removeFinalizer(client, ResourceClaim, claim, ALLOCATION_FINALIZER);
 
     const owner = controllerOf(claim);
     if (users.length > 0 || deletionTimestamp || owner?.kind !== 'Pod' || owner.apiVersion !== 'v1') return;
     const pod = informers.of(Pod).get({ namespace, name: owner.name });
-    if (pod && (pod.metadata.uid !== owner.uid || isDone(pod))) await client.delete(ResourceClaim, claim.metadata).catch(ignoreNotFound);
+    if (pod && (pod.metadata.uid !== owner.uid || isDone(pod)))
+      await client.delete(ResourceClaim, claim.metadata).catch(ignoreNotFound);
   },
 });
 

@@ -5,7 +5,10 @@ import type { Pod, PodResourceClaim, ResourceClaim, ResourceClaimConsumerReferen
 export const ALLOCATION_FINALIZER = 'resource.kubernetes.io/delete-protection';
 
 /** Undefined while the claim is still to be made from its template, and null if none is needed. */
-export function resourceClaimName({ status }: Pod, { name, resourceClaimName: stated }: PodResourceClaim): string | null | undefined {
+export function resourceClaimName(
+  { status }: Pod,
+  { name, resourceClaimName: stated }: PodResourceClaim,
+): string | null | undefined {
   const made = status.resourceClaimStatuses?.find((each) => each.name === name);
   return stated ?? (made && (made.resourceClaimName ?? null));
 }

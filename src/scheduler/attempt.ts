@@ -46,7 +46,8 @@ export class Attempt {
       }
       if (test) this.#checks.push({ plugin, test, verdict: undefined });
       const nodes = plugin.candidates?.(info)?.flatMap((name) => state.nodes.get(name) ?? []);
-      if (nodes) this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
+      if (nodes)
+        this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
     }
   }
 

@@ -64,8 +64,8 @@ export class Backlog {
 
   /** Counts the pod on the node at once, so that the next pod need not wait for the binding. */
   assume(waiting: Waiting, node: NodeInfo): void {
-this.#withdraw(waiting.key);
-this.queue.consider({ type: 'pod-placed', other: this.#state.place(waiting, node.name) });
+    this.#withdraw(waiting.key);
+    this.queue.consider({ type: 'pod-placed', other: this.#state.place(waiting, node.name) });
   }
 
   /** Takes a pod that met an error out of the queue, or off the node that it was assumed on, for a while. */
@@ -89,8 +89,8 @@ this.queue.consider({ type: 'pod-placed', other: this.#state.place(waiting, node
 
   /** Promises a node to a waiting pod, or takes the promise back. The pod moves to a group of its own. */
   nominate(waiting: Waiting, node: NodeInfo | undefined): Group {
-this.#withdraw(waiting.key);
-return this.#enqueue({ ...waiting, nominated: node });
+    this.#withdraw(waiting.key);
+    return this.#enqueue({ ...waiting, nominated: node });
   }
 
   #onNode(node: Node | undefined, name: string): void {

@@ -30,7 +30,12 @@ export class Binder {
   /** By the uid of each object that they wait for. */
   readonly #blocked = new Map<string, Set<Binding>>();
 
-  constructor(context: ComponentContext, writer: Writer, outbox: Outbox, onFailure: (waiting: Waiting, error: unknown) => void) {
+  constructor(
+    context: ComponentContext,
+    writer: Writer,
+    outbox: Outbox,
+    onFailure: (waiting: Waiting, error: unknown) => void,
+  ) {
     this.#context = context;
     this.#writer = writer;
     this.#outbox = outbox;
@@ -63,7 +68,8 @@ export class Binder {
     const { waiting, node, reservations } = binding;
     const { metadata } = waiting.pod;
     for (const { plugin, reservation } of reservations) {
-      if (this.#context.informers.of(Pod).get(metadata)?.metadata.uid !== metadata.uid) throw new Error('the pod is gone');
+      if (this.#context.informers.of(Pod).get(metadata)?.metadata.uid !== metadata.uid)
+        throw new Error('the pod is gone');
       let awaited: string | undefined;
       try {
         awaited = reservation.awaited?.();
@@ -87,8 +93,12 @@ export class Binder {
     }
     if (this.#deadlines.has(binding) || this.#context.signal.aborted) return;
     const timeout = seconds(profile.settings.args.VolumeBinding?.bindTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS);
-    const giveUp = (): Promise<void> => Promise.reject(failure('PreBind', plugin, 'binding volumes: context deadline exceeded'));
-    this.#deadlines.set(binding, this.#context.clock.after(timeout, () => this.#resume(binding, giveUp)));
+    const giveUp = (): Promise<void> =>
+      Promise.reject(failure('PreBind', plugin, 'binding volumes: context deadline exceeded'));
+    this.#deadlines.set(
+      binding,
+      this.#context.clock.after(timeout, () => this.#resume(binding, giveUp)),
+    );
   }
 
   /** Does nothing if the binding has ended meanwhile. */

@@ -7,7 +7,9 @@ const strings = z.array(z.string());
 const typeFields = { apiVersion: z.string().optional(), kind: z.string().optional() };
 
 const resources = z
-  .array(z.strictObject({ name: z.string(), weight }).transform((each) => ({ name: each.name, weight: each.weight || 1 })))
+  .array(
+    z.strictObject({ name: z.string(), weight }).transform((each) => ({ name: each.name, weight: each.weight || 1 })),
+  )
   .transform((list) => (list.length > 0 ? list : undefined))
   .optional();
 
@@ -29,12 +31,20 @@ const scoringStrategy = z
   });
 
 const requirements = z
-  .array(z.strictObject({ key: z.string(), operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']), values: strings.optional() }))
+  .array(
+    z.strictObject({
+      key: z.string(),
+      operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']),
+      values: strings.optional(),
+    }),
+  )
   .optional();
 const nodeTerm = z.strictObject({ matchExpressions: requirements, matchFields: requirements });
 const addedAffinity = z.strictObject({
   requiredDuringSchedulingIgnoredDuringExecution: z.strictObject({ nodeSelectorTerms: z.array(nodeTerm) }).optional(),
-  preferredDuringSchedulingIgnoredDuringExecution: z.array(z.strictObject({ weight: percentage, preference: nodeTerm })).optional(),
+  preferredDuringSchedulingIgnoredDuringExecution: z
+    .array(z.strictObject({ weight: percentage, preference: nodeTerm }))
+    .optional(),
 });
 
 const inclusion = z.enum(['Honor', 'Ignore']).optional();
@@ -47,24 +57,56 @@ const spreadConstraint = z.strictObject({
   nodeTaintsPolicy: inclusion,
 });
 
-const entry = <Name extends string, Args extends z.ZodType>(name: Name, args: Args): z.ZodObject<{ name: z.ZodLiteral<Name>; args: z.ZodOptional<Args> }, z.core.$strict> =>
+const entry = <Name extends string, Args extends z.ZodType>(
+  name: Name,
+  args: Args,
+): z.ZodObject<{ name: z.ZodLiteral<Name>; args: z.ZodOptional<Args> }, z.core.$strict> =>
   z.strictObject({ name: z.literal(name), args: args.optional() });
 
 const pluginConfig = z.discriminatedUnion('name', [
   entry('NodeAffinity', z.strictObject({ ...typeFields, addedAffinity: addedAffinity.optional() })),
-  entry('NodeResourcesFit', z.strictObject({ ...typeFields, ignoredResources: strings.optional(), ignoredResourceGroups: strings.optional(), scoringStrategy: scoringStrategy.optional() })),
+  entry(
+    'NodeResourcesFit',
+    z.strictObject({
+      ...typeFields,
+      ignoredResources: strings.optional(),
+      ignoredResourceGroups: strings.optional(),
+      scoringStrategy: scoringStrategy.optional(),
+    }),
+  ),
   entry('NodeResourcesBalancedAllocation', z.strictObject({ ...typeFields, resources })),
   entry(
     'PodTopologySpread',
     z
-      .strictObject({ ...typeFields, defaultingType: z.enum(['System', 'List']).default('System'), defaultConstraints: z.array(spreadConstraint).default([]) })
-      .refine(({ defaultingType, defaultConstraints }) => defaultingType === 'List' || defaultConstraints.length === 0, {
-        error: 'defaultConstraints need defaultingType: List',
+      .strictObject({
+        ...typeFields,
+        defaultingType: z.enum(['System', 'List']).default('System'),
+        defaultConstraints: z.array(spreadConstraint).default([]),
       })
+      .refine(
+        ({ defaultingType, defaultConstraints }) => defaultingType === 'List' || defaultConstraints.length === 0,
+        {
+          error: 'defaultConstraints need defaultingType: List',
+        },
+      )
       .transform(({ defaultingType, defaultConstraints }) => (defaultingType === 'List' ? { defaultConstraints } : {})),
   ),
-  entry('InterPodAffinity', z.strictObject({ ...typeFields, hardPodAffinityWeight: weight, ignorePreferredTermsOfExistingPods: z.boolean().optional() })),
-  entry('DefaultPreemption', z.strictObject({ ...typeFields, minCandidateNodesPercentage: percentage.optional(), minCandidateNodesAbsolute: z.int().min(0).optional() })),
+  entry(
+    'InterPodAffinity',
+    z.strictObject({
+      ...typeFields,
+      hardPodAffinityWeight: weight,
+      ignorePreferredTermsOfExistingPods: z.boolean().optional(),
+    }),
+  ),
+  entry(
+    'DefaultPreemption',
+    z.strictObject({
+      ...typeFields,
+      minCandidateNodesPercentage: percentage.optional(),
+      minCandidateNodesAbsolute: z.int().min(0).optional(),
+    }),
+  ),
   entry('VolumeBinding', z.strictObject({ ...typeFields, bindTimeoutSeconds: z.int().min(0).optional() })),
   entry('DynamicResources', z.strictObject({ ...typeFields, filterTimeout: z.string().optional() })),
 ]);
@@ -72,7 +114,21 @@ const pluginConfig = z.discriminatedUnion('name', [
 const pluginList = z.array(z.strictObject({ name: z.string(), weight: z.int().min(0).optional() })).default([]);
 const pluginSet = z.strictObject({ enabled: pluginList, disabled: pluginList });
 
-const point = z.enum(['multiPoint', 'preEnqueue', 'queueSort', 'preFilter', 'filter', 'postFilter', 'preScore', 'score', 'reserve', 'permit', 'preBind', 'bind', 'postBind']);
+const point = z.enum([
+  'multiPoint',
+  'preEnqueue',
+  'queueSort',
+  'preFilter',
+  'filter',
+  'postFilter',
+  'preScore',
+  'score',
+  'reserve',
+  'permit',
+  'preBind',
+  'bind',
+  'postBind',
+]);
 
 const profile = z.strictObject({
   schedulerName: z.string().min(1).optional(),

@@ -1,11 +1,32 @@
 import { expect, test } from 'vitest';
-import { addNode, addPod, needing, nodeOf, podCounts, startScheduling, whyPending } from '../../test/support/scheduling.ts';
+import {
+  addNode,
+  addPod,
+  needing,
+  nodeOf,
+  podCounts,
+  startScheduling,
+  whyPending,
+} from '../../test/support/scheduling.ts';
 import { type ClusterOptions, createCluster, Node } from '../index.ts';
 
-const config = (...profiles: object[]) => ({ apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration', profiles });
-const scoring = (scoringStrategy: object) => ({ pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy } }] });
-const rising = { shape: [{ utilization: 0, score: 0 }, { utilization: 100, score: 10 }] };
-const onlyFit = { plugins: { score: { disabled: [{ name: '*' }], enabled: [{ name: 'NodeResourcesFit', weight: 5 }] } } };
+const config = (...profiles: object[]) => ({
+  apiVersion: 'kubescheduler.config.k8s.io/v1',
+  kind: 'KubeSchedulerConfiguration',
+  profiles,
+});
+const scoring = (scoringStrategy: object) => ({
+  pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy } }],
+});
+const rising = {
+  shape: [
+    { utilization: 0, score: 0 },
+    { utilization: 100, score: 10 },
+  ],
+};
+const onlyFit = {
+  plugins: { score: { disabled: [{ name: '*' }], enabled: [{ name: 'NodeResourcesFit', weight: 5 }] } },
+};
 
 async function twoNodes(options: ClusterOptions) {
   const stage = await startScheduling(options);
@@ -37,7 +58,10 @@ test('each profile takes the pods that name it', async () => {
 test.each([
   [{ ...config(), extenders: [{}] }, 'extenders: extenders are not supported'],
   [{ ...config(), profile: [] }, '"profile"'],
-  [config({ plugins: { filter: { enabled: [{ name: 'Coscheduling' }] } } }), 'profiles.0.plugins.filter: there is no plugin named "Coscheduling"'],
+  [
+    config({ plugins: { filter: { enabled: [{ name: 'Coscheduling' }] } } }),
+    'profiles.0.plugins.filter: there is no plugin named "Coscheduling"',
+  ],
   [config({ plugins: { score: { enabled: [{ name: 'NodePorts' }] } } }), 'NodePorts does not run at this point'],
   [config({ plugins: { multiPoint: { disabled: [{ name: '*' }] } } }), 'PrioritySort cannot be disabled'],
   [config(scoring({ type: 'Random' })), 'profiles.0.pluginConfig.0.args.scoringStrategy.type'],
@@ -50,7 +74,10 @@ test.each([
 test("a user's plugin refuses and scores nodes", async () => {
   const stage = await twoNodes({
     schedulerPlugins: [
-      { name: 'Licence', filter: (_, { node }) => (node.metadata.labels?.licensed ? undefined : 'node(s) had no licence') },
+      {
+        name: 'Licence',
+        filter: (_, { node }) => (node.metadata.labels?.licensed ? undefined : 'node(s) had no licence'),
+      },
       { name: 'Crowd', weight: 10, score: (_, { pods }) => (pods.length > 0 ? 100 : 0) },
     ],
   });

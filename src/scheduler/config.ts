@@ -15,7 +15,9 @@ const unweighted = (...names: readonly string[]): Weighted[] => names.map((name)
 const AT_POINT: Readonly<Record<Exclude<Point, 'multiPoint'>, readonly Weighted[]>> = {
   preEnqueue: unweighted(...DEFAULTS.preEnqueue, 'DefaultPreemption'),
   queueSort: unweighted('PrioritySort'),
-  preFilter: unweighted(...DEFAULTS.filter.filter((name) => !['NodeUnschedulable', 'NodeName', 'TaintToleration'].includes(name))),
+  preFilter: unweighted(
+    ...DEFAULTS.filter.filter((name) => !['NodeUnschedulable', 'NodeName', 'TaintToleration'].includes(name)),
+  ),
   filter: unweighted(...DEFAULTS.filter),
   postFilter: unweighted(...DEFAULTS.postFilter),
   preScore: [...DEFAULTS.score.filter(({ name }) => name !== 'ImageLocality'), ...unweighted('VolumeBinding')],
@@ -28,7 +30,12 @@ const AT_POINT: Readonly<Record<Exclude<Point, 'multiPoint'>, readonly Weighted[
 };
 
 /** Here a plugin's preparation and follow-up are part of its main step, and cannot be switched off without it. */
-const PART_OF = [['preFilter', 'filter'], ['reserve', 'filter'], ['preBind', 'filter'], ['preScore', 'score']] as const;
+const PART_OF = [
+  ['preFilter', 'filter'],
+  ['reserve', 'filter'],
+  ['preBind', 'filter'],
+  ['preScore', 'score'],
+] as const;
 
 const has = (list: readonly { readonly name: string }[] | undefined, name: string): boolean =>
   list?.some((each) => each.name === name) ?? false;
@@ -59,11 +66,19 @@ function choiceOf(plugins: ProfileDocument['plugins'], refuse: Refuse): PluginCh
     if (pluginsAt(point, plugins).length === 0) refuse(point, `${AT_POINT[point][0]?.name} cannot be disabled`);
   }
   for (const [part, main] of PART_OF) {
-    const split = AT_POINT[part].find(({ name }) => has(pluginsAt(main, plugins), name) && has(plugins[part]?.disabled, name) && !has(plugins[part]?.enabled, name));
+    const split = AT_POINT[part].find(
+      ({ name }) =>
+        has(pluginsAt(main, plugins), name) && has(plugins[part]?.disabled, name) && !has(plugins[part]?.enabled, name),
+    );
     if (split) refuse(part, `${split.name} can be disabled here only together with its ${main}`);
   }
   const namesAt = (point: keyof typeof AT_POINT): string[] => pluginsAt(point, plugins).map(({ name }) => name);
-  return { preEnqueue: namesAt('preEnqueue'), filter: namesAt('filter'), postFilter: namesAt('postFilter'), score: pluginsAt('score', plugins) };
+  return {
+    preEnqueue: namesAt('preEnqueue'),
+    filter: namesAt('filter'),
+    postFilter: namesAt('postFilter'),
+    score: pluginsAt('score', plugins),
+  };
 }
 
 function profilesOf(document: unknown, refuse: Refuse): [ProfileSettings, ...ProfileSettings[]] {
@@ -73,7 +88,11 @@ function profilesOf(document: unknown, refuse: Refuse): [ProfileSettings, ...Pro
     return refuse(issue?.path.join('.') || 'not a usable KubeSchedulerConfiguration', issue?.message ?? '');
   }
   const profiles = data.profiles.map((profile, i): ProfileSettings => {
-    const { schedulerName = DEFAULT_PROFILE.schedulerName, percentageOfNodesToScore = data.percentageOfNodesToScore, pluginConfig } = profile;
+    const {
+      schedulerName = DEFAULT_PROFILE.schedulerName,
+      percentageOfNodesToScore = data.percentageOfNodesToScore,
+      pluginConfig,
+    } = profile;
     const repeated = pluginConfig.find(({ name }, at) => has(pluginConfig.slice(0, at), name));
     if (repeated) refuse(`profiles.${i}.pluginConfig`, `${repeated.name} is configured twice`);
     return {
@@ -94,7 +113,8 @@ function profilesOf(document: unknown, refuse: Refuse): [ProfileSettings, ...Pro
 export async function loadProfiles(source: string | object): Promise<[ProfileSettings, ...ProfileSettings[]]> {
   const name = typeof source === 'string' ? source : 'schedulerConfig';
   const documents = typeof source === 'string' ? await readDocuments(source) : [source];
-  if (documents.length !== 1) throw new UsageError(`${name}: expected one KubeSchedulerConfiguration, found ${documents.length} documents`);
+  if (documents.length !== 1)
+    throw new UsageError(`${name}: expected one KubeSchedulerConfiguration, found ${documents.length} documents`);
   return profilesOf(documents[0], (path, problem) => {
     throw new UsageError(`${name}: ${path}: ${problem}`);
   });

@@ -24,25 +24,30 @@ export type NodeFilter = (node: NodeInfo) => Refusal | undefined;
 export type Change =
   | { readonly type: 'node' }
   | { readonly type: 'pod-placed' | 'pod-leaving' | 'pod-left'; readonly other: PodInfo }
-  | { readonly type: 'object'; readonly kind: Kind; readonly object: KubeObject | undefined; readonly previous: KubeObject | undefined };
+  | {
+      readonly type: 'object';
+      readonly kind: Kind;
+      readonly object: KubeObject | undefined;
+      readonly previous: KubeObject | undefined;
+    };
 
 /** What a plugin has set aside for a pod that is about to be bound. */
 export interface Reservation {
   /** Tells the API. A throw sends the pod back to the queue. */
   commit(): Promise<void>;
   /** The uid of an object that must change before the pod is bound, if there is one. A throw gives up. */
-awaited?(): string | undefined;
+  awaited?(): string | undefined;
   /** Called once, when the pod has been bound or given up. */
   release(bound: boolean): Promise<void> | void;
 }
 
 /** What a plugin can do, or say, about a pod that fits nowhere. */
 export interface Remedy {
-/** Goes into the pod's message. */
-readonly note: string;
-/** Set if preemption must not be tried. */
-readonly final?: boolean;
-readonly apply?: () => Promise<void>;
+  /** Goes into the pod's message. */
+  readonly note: string;
+  /** Set if preemption must not be tried. */
+  readonly final?: boolean;
+  readonly apply?: () => Promise<void>;
 }
 
 export interface Plugin {
@@ -52,8 +57,8 @@ export interface Plugin {
   /** Set if its filter depends on nothing but the pod, the node and the pods on that node. */
   readonly local?: boolean;
   /** Loads code that it has come to need. Undefined if there is nothing to wait for. */
-load?(): Promise<void> | undefined;
-/** Whether the pod must not be tried yet. Asked again when the pod or a kind that the plugin reads changes. */
+  load?(): Promise<void> | undefined;
+  /** Whether the pod must not be tried yet. Asked again when the pod or a kind that the plugin reads changes. */
   holdsBack?(pod: PodInfo): boolean;
   /** The only nodes worth a look, if it can tell. */
   candidates?(pod: PodInfo): readonly string[] | undefined;
@@ -64,7 +69,7 @@ load?(): Promise<void> | undefined;
   /** Whether a change could lift its refusal of the pod. A node that changes or loses a pod is tried again anyway. */
   mayHelp?(change: Change, pod: PodInfo): boolean;
   remedy?(pod: PodInfo, vetoedBy: Plugin | undefined): Remedy;
-reserve?(pod: PodInfo, node: NodeInfo): Reservation | undefined;
+  reserve?(pod: PodInfo, node: NodeInfo): Reservation | undefined;
 }
 
 export interface PluginContext extends ComponentContext {

@@ -63,8 +63,11 @@ export class Preemption {
     const { pod, template } = attempt.info;
     if (pod.spec.preemptionPolicy === 'Never') return 'not eligible due to preemptionPolicy=Never.';
     if (!nominated || attempt.verdictOn(nominated)?.refusal.preemptionMayHelp === false) return undefined;
-    const isLeaving = (other: PodInfo): boolean => other.template.priority < template.priority && isPreempted(other.pod);
-    return [...nominated.pods].some(isLeaving) ? 'not eligible due to a terminating pod on the nominated node.' : undefined;
+    const isLeaving = (other: PodInfo): boolean =>
+      other.template.priority < template.priority && isPreempted(other.pod);
+    return [...nominated.pods].some(isLeaving)
+      ? 'not eligible due to a terminating pod on the nominated node.'
+      : undefined;
   }
 
   /** The least harmful way to make room on one of the `crowded` nodes; or why there is none. */
@@ -76,9 +79,12 @@ export class Preemption {
     }
     const { minCandidateNodesPercentage = 10, minCandidateNodesAbsolute = 100 } =
       attempt.profile.settings.args.DefaultPreemption ?? {};
-    const enough = Math.max(Math.floor((crowded.length * minCandidateNodesPercentage) / 100), minCandidateNodesAbsolute);
+    const enough = Math.max(
+      Math.floor((crowded.length * minCandidateNodesPercentage) / 100),
+      minCandidateNodesAbsolute,
+    );
     const options: Eviction[] = [];
-const offset = crowded.length > enough ? random.below(crowded.length) : 0;
+    const offset = crowded.length > enough ? random.below(crowded.length) : 0;
     for (const node of [...crowded.slice(offset), ...crowded.slice(0, offset)]) {
       const option = this.on(attempt, node);
       if ('victims' in option) options.push(option);

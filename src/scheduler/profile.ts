@@ -8,7 +8,14 @@ import { nodeVolumeLimits, volumeRestrictions, volumeZone } from './plugins/volu
 import type { Plugin, PluginContext } from './plugin.ts';
 import { imageLocality } from './plugins/image-locality.ts';
 import { interPodAffinity, type InterPodAffinityArgs } from './plugins/inter-pod-affinity.ts';
-import { nodeAffinity, nodeName, nodePorts, nodeUnschedulable, schedulingGates, taintToleration } from './plugins/node-rules.ts';
+import {
+  nodeAffinity,
+  nodeName,
+  nodePorts,
+  nodeUnschedulable,
+  schedulingGates,
+  taintToleration,
+} from './plugins/node-rules.ts';
 import { balancedAllocation, type FitArgs, nodeResourcesFit, type ResourceWeight } from './plugins/resources.ts';
 import { topologySpread } from './plugins/topology-spread.ts';
 
@@ -83,9 +90,9 @@ export const DEFAULT_PROFILE: ProfileSettings = {
 export interface Profile {
   readonly settings: ProfileSettings;
   /** False if a filter may tell apart pods that share a template. */
-readonly groupsPods: boolean;
-readonly gates: readonly Plugin[];
-readonly remedies: readonly Plugin[];
+  readonly groupsPods: boolean;
+  readonly gates: readonly Plugin[];
+  readonly remedies: readonly Plugin[];
   readonly filters: readonly Plugin[];
   readonly scorers: readonly { readonly plugin: Plugin; readonly weight: number }[];
 }
@@ -99,7 +106,12 @@ function builtInPlugins(context: PluginContext, args: PluginArgs): Plugin[] {
     nodeAffinity(args.NodeAffinity?.addedAffinity),
     nodePorts,
     nodeResourcesFit(args.NodeResourcesFit),
-    volumeRestrictions(context),nodeVolumeLimits(context),volumeBinding(context),volumeZone(context),dynamicResources(context),topologySpread(context, args.PodTopologySpread?.defaultConstraints),
+    volumeRestrictions(context),
+    nodeVolumeLimits(context),
+    volumeBinding(context),
+    volumeZone(context),
+    dynamicResources(context),
+    topologySpread(context, args.PodTopologySpread?.defaultConstraints),
     interPodAffinity(context, args.InterPodAffinity),
     balancedAllocation(args.NodeResourcesBalancedAllocation?.resources),
     imageLocality(context),
@@ -137,10 +149,17 @@ export class Profiles {
   readonly #loaders: readonly Plugin[];
   readonly #adoptsAllPods: boolean;
 
-  constructor(context: PluginContext, { profiles: [first, ...rest] = [DEFAULT_PROFILE], plugins = [], adoptsAllPods = false }: SchedulerSettings) {
+  constructor(
+    context: PluginContext,
+    { profiles: [first, ...rest] = [DEFAULT_PROFILE], plugins = [], adoptsAllPods = false }: SchedulerSettings,
+  ) {
     this.first = buildProfile(first, context, plugins);
     const all = [this.first, ...rest.map((settings) => buildProfile(settings, context, plugins))];
-    const used = all.flatMap(({ gates, filters, scorers }) => [...gates, ...filters, ...scorers.map(({ plugin }) => plugin)]);
+    const used = all.flatMap(({ gates, filters, scorers }) => [
+      ...gates,
+      ...filters,
+      ...scorers.map(({ plugin }) => plugin),
+    ]);
     this.gates = all.flatMap(({ gates }) => gates);
     this.kinds = [...new Set(used.flatMap(({ reads }) => reads ?? []))];
     this.#byName = new Map(all.map((profile) => [profile.settings.schedulerName, profile]));

@@ -17,7 +17,6 @@ export interface Setback {
   readonly refusers: ReadonlySet<Plugin>;
   readonly screen: NodeFilter;
   readonly mayPreempt: boolean;
-  
 }
 
 export interface Group {
@@ -28,8 +27,8 @@ export interface Group {
   first: Waiting;
   /** Undefined if any node might do. */
   setback: Setback | undefined;
-/** The nodes that have changed for the better since the setback. */
-readonly leads: Set<NodeInfo>;
+  /** The nodes that have changed for the better since the setback. */
+  readonly leads: Set<NodeInfo>;
 }
 
 /** Beyond this, a search of the whole cluster is simpler than keeping a list. */
@@ -38,9 +37,9 @@ const MOST_LEADS = 100;
 const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
 
 function isPromising(node: NodeInfo, { setback, first }: Group, lowestPriority: number): boolean {
-const refusal = setback?.screen(node);
-if (refusal === undefined) return true;
-return refusal.preemptionMayHelp && setback?.mayPreempt === true && lowestPriority < first.template.priority;
+  const refusal = setback?.screen(node);
+  if (refusal === undefined) return true;
+  return refusal.preemptionMayHelp && setback?.mayPreempt === true && lowestPriority < first.template.priority;
 }
 
 export class SchedulingQueue {
@@ -51,6 +50,11 @@ export class SchedulingQueue {
   readonly #setBack = new Set<Group>();
   readonly #byRefuser = new Map<Plugin, Set<Group>>();
   readonly #improved = new Set<NodeInfo>();
+  /**
+   * Improved nodes, and the stuck groups that have yet to be offered them, the next in line last. A group is asked only
+   * when its turn comes, by which time the room has mostly been taken and a glance is enough.
+   */
+  #round: { readonly nodes: readonly NodeInfo[]; readonly groups: Group[] } = { nodes: [], groups: [] };
 
   get stuckGroups(): number {
     return this.#setBack.size;
@@ -71,7 +75,7 @@ export class SchedulingQueue {
       untold: new Set<Waiting>(),
       first: waiting,
       setback: undefined,
-leads: new Set<NodeInfo>(),
+      leads: new Set<NodeInfo>(),
     };
     this.#groups.set(groupId, group);
     this.#byPod.set(waiting.key, { waiting, group });
@@ -107,15 +111,18 @@ leads: new Set<NodeInfo>(),
 
   /** The group to try next. It stays next until its first member is removed or it is parked. */
   next(lowestPriority: number): Group | undefined {
-if (this.#improved.size > 0) this.#followLeads(lowestPriority);
-for (;;) {
-const first = this.#due.minKey();
-const group = first && this.#due.get(first);
-// Most leads have gone cold by now: a group further ahead has taken the room.
-if (!group?.setback || [...group.leads].some((node) => isPromising(node, group, lowestPriority))) return group;
-this.park(group);
-}
-}
+    if (this.#improved.size > 0) {
+      while (this.#round.groups.length > 0) this.#offer(lowestPriority);
+      this.#round = { nodes: [...this.#improved], groups: [...this.#setBack].sort((a, b) => inLine(b.first, a.first)) };
+      this.#improved.clear();
+    }
+    for (;;) {
+      const first = this.#due.minKey();
+      const stuck = this.#round.groups.at(-1);
+      if (!stuck || (first && inLine(first, stuck.first) < 0)) return first && this.#due.get(first);
+      this.#offer(lowestPriority);
+    }
+  }
 
   /** Sets a group aside until something changes. Without a setback, the one that it had still holds. */
   park(group: Group, setback?: Setback): void {
@@ -131,13 +138,13 @@ this.park(group);
   }
 
   /** The members to tell why they wait: those that have never been told, and the first few. */
-takeAudience(group: Group, few: number): Set<Waiting> {
-const audience = new Set([...group.members.toArray(few).map(([, waiting]) => waiting), ...group.untold]);
-group.untold.clear();
-return audience;
-}
+  takeAudience(group: Group, few: number): Set<Waiting> {
+    const audience = new Set([...group.members.toArray(few).map(([, waiting]) => waiting), ...group.untold]);
+    group.untold.clear();
+    return audience;
+  }
 
-/** The node is new, has changed, or has lost a pod. */
+  /** The node is new, has changed, or has lost a pod. */
   improve(node: NodeInfo): void {
     if (this.#setBack.size > 0) this.#improved.add(node);
   }
@@ -154,14 +161,14 @@ return audience;
     for (const group of this.#setBack) this.#reopen(group);
   }
 
-  #followLeads(lowestPriority: number): void {
-    for (const group of this.#setBack) {
-      const { leads } = group;
-for (const node of this.#improved) if (isPromising(node, group, lowestPriority)) leads.add(node);
-      if (leads.size > MOST_LEADS) this.#reopen(group);
-else if (leads.size > 0) this.#due.set(group.first, group);
-    }
-    this.#improved.clear();
+  /** Offers the round's nodes to the next stuck group in line. */
+  #offer(lowestPriority: number): void {
+    const group = this.#round.groups.pop();
+    if (group?.setback === undefined) return;
+    const { leads } = group;
+    for (const node of this.#round.nodes) if (isPromising(node, group, lowestPriority)) leads.add(node);
+    if (leads.size > MOST_LEADS) this.#reopen(group);
+    else if (leads.size > 0) this.#due.set(group.first, group);
   }
 
   #reopen(group: Group): void {
@@ -173,6 +180,6 @@ else if (leads.size > 0) this.#due.set(group.first, group);
     for (const plugin of group.setback?.refusers ?? []) this.#byRefuser.get(plugin)?.delete(group);
     this.#setBack.delete(group);
     group.setback = undefined;
-group.leads.clear();
+    group.leads.clear();
   }
 }

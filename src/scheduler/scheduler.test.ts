@@ -1,5 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { addNode, addPod, HOST, needing, nodeOf, podCounts, removePod, startScheduling, whyPending, ZONE } from '../../test/support/scheduling.ts';
+import {
+  addNode,
+  addPod,
+  HOST,
+  needing,
+  nodeOf,
+  podCounts,
+  removePod,
+  startScheduling,
+  whyPending,
+  ZONE,
+} from '../../test/support/scheduling.ts';
 import { selecting } from '../../test/support/workloads.ts';
 import { Random } from '../clock/random.ts';
 import { Deployment, Node, Pod, PriorityClass } from '../kube/types.ts';
@@ -70,7 +81,10 @@ test('a zone that is relabelled is counted afresh', async () => {
   const stage = await startScheduling();
   await addNode(stage, 'a');
   await addNode(stage, 'b');
-  await stage.create(Deployment, 'web', { replicas: 3, ...selecting('web', { affinity: { podAntiAffinity: required('web', ZONE) } }) });
+  await stage.create(Deployment, 'web', {
+    replicas: 3,
+    ...selecting('web', { affinity: { podAntiAffinity: required('web', ZONE) } }),
+  });
   expect((await podCounts(stage)).pending).toBe(2);
   await stage.patch(Node, 'a', { metadata: { labels: { [ZONE]: 'west' } } });
   expect(await podCounts(stage)).toEqual({ a: 1, b: 1, pending: 1 });
@@ -82,7 +96,10 @@ test('preemptors evict no more than they need, and keep the room that they make'
   await addNode(stage, 'a');
   for (const name of ['one', 'two', 'three', 'four']) await addPod(stage, name, needing('1'));
   await addPod(stage, 'waiting', needing('1'));
-  await stage.create(Deployment, 'urgent', { replicas: 2, ...selecting('urgent', { ...needing('1'), priorityClassName: 'high' }) });
+  await stage.create(Deployment, 'urgent', {
+    replicas: 2,
+    ...selecting('urgent', { ...needing('1'), priorityClassName: 'high' }),
+  });
 
   const leaving = (await stage.list(Pod)).filter(({ metadata }) => metadata.deletionTimestamp);
   expect(leaving).toHaveLength(2);
@@ -114,14 +131,22 @@ test.each([1, 2, 3])('after random changes no node is overfull and no waiting po
       nodes.push(`node-${step}`);
       await addNode(stage, `node-${step}`, `zone-${random.below(3)}`);
     } else if (roll < 5 && doomed) await removePod(stage, doomed);
-    else if (roll < 7) await addPod(stage, `pod-${step}`, { ...needing('1'), affinity: { podAntiAffinity: required('shy', ZONE) } }, 'shy');
+    else if (roll < 7)
+      await addPod(
+        stage,
+        `pod-${step}`,
+        { ...needing('1'), affinity: { podAntiAffinity: required('shy', ZONE) } },
+        'shy',
+      );
     else await addPod(stage, `pod-${step}`, needing(String(1 + random.below(3))), 'plain');
 
     const pods = await stage.list(Pod);
     const zones = new Map((await stage.list(Node)).map(({ metadata }) => [metadata.name, metadata.labels?.[ZONE]]));
     for (const node of nodes) {
       const room = pods.reduce((left, pod) => (pod.spec.nodeName === node ? left - cpuOf(pod) : left), 4);
-      const shyInZone = pods.filter((pod) => isShy(pod) && zones.get(pod.spec.nodeName ?? '') === zones.get(node)).length;
+      const shyInZone = pods.filter(
+        (pod) => isShy(pod) && zones.get(pod.spec.nodeName ?? '') === zones.get(node),
+      ).length;
       expect(room).toBeGreaterThanOrEqual(0);
       expect(shyInZone).toBeLessThanOrEqual(1);
       expect(pods.filter((pod) => !pod.spec.nodeName && cpuOf(pod) <= room && !(isShy(pod) && shyInZone))).toEqual([]);

@@ -65,8 +65,8 @@ class Scheduler {
     await clock.nextTurn();
     while (!signal.aborted) {
       await (this.#outbox.room() ?? clock.turn());
-const loading = this.#profiles.loading();
-if (loading) await loading;
+      const loading = this.#profiles.loading();
+      if (loading) await loading;
       const group = this.#backlog.queue.next(this.#state.lowestPriority);
       if (group === undefined) break;
       const { first } = group;
@@ -87,7 +87,7 @@ if (loading) await loading;
     const node = this.#choose(attempt, first.nominated, leads);
     if (node) {
       this.#backlog.assume(first, node);
-this.#binder.start(first, node);
+      this.#binder.start(first, node);
     } else if (!setback || leads?.some((lead) => this.#isNews(attempt, setback, lead))) {
       return this.#turnAway(group, attempt);
     } else this.#backlog.queue.park(group);
@@ -95,7 +95,11 @@ this.#binder.start(first, node);
   }
 
   /** `leads`, if given, are the only nodes that could fit. */
-  #choose(attempt: Attempt, nominated: NodeInfo | undefined, leads: readonly NodeInfo[] | undefined): NodeInfo | undefined {
+  #choose(
+    attempt: Attempt,
+    nominated: NodeInfo | undefined,
+    leads: readonly NodeInfo[] | undefined,
+  ): NodeInfo | undefined {
     if (nominated && this.#state.has(nominated) && !attempt.verdictOn(nominated)) return nominated;
     const best = attempt.best(leads?.filter((node) => !attempt.verdictOn(node)) ?? this.#search.fitting(attempt));
     return best.length > 1 ? best[this.#context.random.below(best.length)] : best[0];
@@ -113,12 +117,17 @@ this.#binder.start(first, node);
     const { pod, profile } = first;
     const { message, refusers, crowded } = diagnose(attempt, this.#state);
     const preempts = profile.settings.plugins.postFilter.includes('DefaultPreemption');
-    const setback = { refusers, screen: attempt.screen(), mayPreempt: preempts && pod.spec.preemptionPolicy !== 'Never' };
+    const setback = {
+      refusers,
+      screen: attempt.screen(),
+      mayPreempt: preempts && pod.spec.preemptionPolicy !== 'Never',
+    };
     const park = (why: string): Promise<void> => this.#park(group, setback, why);
     if (this.#state.nodes.size === 0) return park('no nodes available to schedule pods');
 
     const remedies = profile.remedies.flatMap((plugin) => plugin.remedy?.(first, attempt.veto?.plugin) ?? []);
-    const noted = (...more: string[]): string => `${message} ${[...remedies.map(({ note }) => note), ...more].join(', ')}`.trimEnd();
+    const noted = (...more: string[]): string =>
+      `${message} ${[...remedies.map(({ note }) => note), ...more].join(', ')}`.trimEnd();
     for (const { apply } of remedies) if (apply) this.#outbox.send(first.key, apply);
     if (!preempts || remedies.some(({ final }) => final)) return park(noted());
 
@@ -128,10 +137,13 @@ this.#binder.start(first, node);
     if (typeof plan === 'string') {
       // Without its nomination the pod joins its like again, and is tried with them.
       if (first.nominated) this.#backlog.nominate(first, undefined);
-else await park(noted(`preemption: ${plan}`));
-return;
+      else await park(noted(`preemption: ${plan}`));
+      return;
     }
-    await Promise.all([this.#park(this.#backlog.nominate(first, plan.node), setback, message), this.#evict(first, plan)]);
+    await Promise.all([
+      this.#park(this.#backlog.nominate(first, plan.node), setback, message),
+      this.#evict(first, plan),
+    ]);
   }
 
   async #park(group: Group, setback: Setback, message: string): Promise<void> {
@@ -139,7 +151,7 @@ return;
     for (const { key, pod, profile, nominated } of this.#backlog.queue.takeAudience(group, REMINDED)) {
       const why = { reason: 'Unschedulable', message } as const;
       this.#outbox.send(key, () => this.#writer.explain(pod, profile.settings.schedulerName, why, nominated?.name));
-await (this.#outbox.room() ?? this.#context.clock.turn());
+      await (this.#outbox.room() ?? this.#context.clock.turn());
     }
   }
 

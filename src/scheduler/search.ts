@@ -60,7 +60,10 @@ export function diagnose(attempt: Attempt, state: ClusterState): Diagnosis {
     if (verdict?.refusal.preemptionMayHelp) crowded.push(node);
   }
   return {
-    message: summarise(total, [...verdicts].map(([{ refusal }, count]) => [refusal, count])),
+    message: summarise(
+      total,
+      [...verdicts].map(([{ refusal }, count]) => [refusal, count]),
+    ),
     refusers: new Set([...verdicts.keys()].map(({ plugin }) => plugin)),
     crowded,
   };

@@ -5,11 +5,18 @@ import { Node, Pod } from '../kube/types.ts';
 import { WhatIf } from './what-if.ts';
 
 test('imagined nodes and pods count like real ones, and leave no trace', async () => {
-  const { client, clock, components, lifetime } = await startCluster({ clock: 'virtual', bare: true, scheduler: false });
+  const { client, clock, components, lifetime } = await startCluster({
+    clock: 'virtual',
+    bare: true,
+    scheduler: false,
+  });
   onTestFinished(() => lifetime.end());
   await client.create(Node, aNode('real'));
   const real = await client.patch(Node, { name: 'real' }, 'merge', { spec: { taints: null } });
-  const resident = await client.create(Pod, { metadata: { name: 'resident' }, spec: { ...needing('3'), nodeName: 'real' } });
+  const resident = await client.create(Pod, {
+    metadata: { name: 'resident' },
+    spec: { ...needing('3'), nodeName: 'real' },
+  });
   const waiting = await client.create(Pod, { metadata: { name: 'waiting' }, spec: needing('3') });
   await clock.settle();
   const whatIf = new WhatIf(components.contextFor('test'));
@@ -28,5 +35,7 @@ test('imagined nodes and pods count like real ones, and leave no trace', async (
     scenario.addPod(resident, 'new');
     expect(scenario.firstFit(waiting)).toBe('real');
   });
-  expect(await whatIf.imagine(({ nodes }) => [...nodes.values()].map(({ name, requested }) => [name, requested.cpu]))).toEqual([['real', 3000]]);
+  expect(
+    await whatIf.imagine(({ nodes }) => [...nodes.values()].map(({ name, requested }) => [name, requested.cpu])),
+  ).toEqual([['real', 3000]]);
 });

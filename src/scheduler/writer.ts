@@ -78,7 +78,11 @@ export class Writer {
     });
   }
 
-  async #setCondition(pod: Pod, said: Omit<PodCondition, 'lastProbeTime' | 'lastTransitionTime'>, more = {}): Promise<void> {
+  async #setCondition(
+    pod: Pod,
+    said: Omit<PodCondition, 'lastProbeTime' | 'lastTransitionTime'>,
+    more = {},
+  ): Promise<void> {
     const { client, clock } = this.#context;
     const { generation: observedGeneration } = pod.metadata;
     const fresh = { ...said, observedGeneration, lastProbeTime: null, lastTransitionTime: timestamp(clock.now()) };

@@ -41,6 +41,9 @@ export const whyPending = async (stage: Stage, name: string) =>
 /** How many pods each node has; `pending` counts the rest. */
 export async function podCounts(stage: Stage): Promise<Record<string, number>> {
   const counts: Record<string, number> = {};
-  for (const { spec: { nodeName = 'pending' } } of await stage.list(Pod)) counts[nodeName] = (counts[nodeName] ?? 0) + 1;
+  for (const {
+    spec: { nodeName = 'pending' },
+  } of await stage.list(Pod))
+    counts[nodeName] = (counts[nodeName] ?? 0) + 1;
   return counts;
 }

@@ -1,7 +1,17 @@
 // Makes small clusters, and pods with constraints to place on them.
 import { Random } from '../../src/clock/random.ts';
 import type { Draft } from '../../src/kube/kind.ts';
-import type { Affinity, Container, Node, NodeSelectorTerm, Pod, PodAffinity, PodAffinityTerm, PodSpec, TopologySpreadConstraint } from '../../src/kube/types.ts';
+import type {
+  Affinity,
+  Container,
+  Node,
+  NodeSelectorTerm,
+  Pod,
+  PodAffinity,
+  PodAffinityTerm,
+  PodSpec,
+  TopologySpreadConstraint,
+} from '../../src/kube/types.ts';
 
 export interface Case {
   readonly nodes: readonly Draft<Node>[];
@@ -43,7 +53,9 @@ class Generator {
     const preemptor = this.#pod(`case-${number}-preemptor`, {
       ...this.#maybe(0.5, () => this.#constraints(names)),
       priorityClassName: this.#pick(['middle', 'high']),
-      containers: [{ name: 'app', image: IMAGES[0], resources: { requests: { cpu: this.#pick(['2', '3500m', '4']) } } }],
+      containers: [
+        { name: 'app', image: IMAGES[0], resources: { requests: { cpu: this.#pick(['2', '3500m', '4']) } } },
+      ],
     });
     return { nodes: names.map((name) => this.#node(name)), residents, probes: [...probes, preemptor] };
   }
@@ -77,12 +89,18 @@ class Generator {
       metadata: { name, labels },
       spec: {
         unschedulable: this.#maybe(0.07, () => true),
-        taints: this.#maybe(0.3, () => ['team', 'spot'].slice(this.#random.below(2)).map((key) => ({ key, value: 'x', effect: this.#pick(EFFECTS) }))),
+        taints: this.#maybe(0.3, () =>
+          ['team', 'spot']
+            .slice(this.#random.below(2))
+            .map((key) => ({ key, value: 'x', effect: this.#pick(EFFECTS) })),
+        ),
       },
       status: {
         capacity: allocatable,
         allocatable,
-        images: this.#maybe(0.3, () => [{ names: [this.#pick([...IMAGES, 'example.test/two:latest'])], sizeBytes: 700_000_000 }]),
+        images: this.#maybe(0.3, () => [
+          { names: [this.#pick([...IMAGES, 'example.test/two:latest'])], sizeBytes: 700_000_000 },
+        ]),
       },
     };
   }
@@ -92,7 +110,12 @@ class Generator {
       name,
       image: this.#pick(IMAGES),
       ports: this.#maybe(0.1, () => [
-        { containerPort: 80, hostPort: name === 'app' ? 80 : 81, protocol: this.#pick(['TCP', 'TCP', 'UDP']), hostIP: this.#pick([undefined, '192.0.2.1', '192.0.2.2']) },
+        {
+          containerPort: 80,
+          hostPort: name === 'app' ? 80 : 81,
+          protocol: this.#pick(['TCP', 'TCP', 'UDP']),
+          hostIP: this.#pick([undefined, '192.0.2.1', '192.0.2.2']),
+        },
       ]),
       resources: {
         requests: {
@@ -106,10 +129,16 @@ class Generator {
 
   #pod(name: string, spec: Draft<PodSpec>): Draft<Pod> {
     return {
-      metadata: { name, namespace: this.#pick([...NAMESPACES, 'north', 'north']), labels: { app: this.#pick(APPS), track: this.#pick(['old', 'new']) } },
+      metadata: {
+        name,
+        namespace: this.#pick([...NAMESPACES, 'north', 'north']),
+        labels: { app: this.#pick(APPS), track: this.#pick(['old', 'new']) },
+      },
       spec: {
         containers: ['app', 'helper'].slice(0, this.#pick([1, 1, 2])).map((each) => this.#container(each)),
-        initContainers: this.#maybe(0.15, () => [{ ...this.#container('init'), restartPolicy: this.#pick([undefined, 'Always']) }]),
+        initContainers: this.#maybe(0.15, () => [
+          { ...this.#container('init'), restartPolicy: this.#pick([undefined, 'Always']) },
+        ]),
         automountServiceAccountToken: false,
         ...spec,
       },
@@ -118,14 +147,27 @@ class Generator {
 
   #constraints(nodeNames: readonly string[]): Draft<PodSpec> {
     const nodeAffinity = this.#maybe(0.35, () => ({
-      requiredDuringSchedulingIgnoredDuringExecution: this.#maybe(0.5, () => ({ nodeSelectorTerms: this.#several(1, 2, () => this.#nodeTerm(nodeNames)) })),
-      preferredDuringSchedulingIgnoredDuringExecution: this.#several(0, 2, () => ({ weight: this.#weight(), preference: this.#nodeTerm(nodeNames) })),
+      requiredDuringSchedulingIgnoredDuringExecution: this.#maybe(0.5, () => ({
+        nodeSelectorTerms: this.#several(1, 2, () => this.#nodeTerm(nodeNames)),
+      })),
+      preferredDuringSchedulingIgnoredDuringExecution: this.#several(0, 2, () => ({
+        weight: this.#weight(),
+        preference: this.#nodeTerm(nodeNames),
+      })),
     }));
     return {
       nodeSelector: this.#maybe(0.1, () => ({ disk: 'ssd' })),
-      tolerations: this.#maybe(0.4, () => [this.#pick([{ operator: 'Exists' }, { key: 'team', value: 'x' }, { key: 'spot', operator: 'Exists', effect: this.#pick(EFFECTS) }])]),
+      tolerations: this.#maybe(0.4, () => [
+        this.#pick([
+          { operator: 'Exists' },
+          { key: 'team', value: 'x' },
+          { key: 'spot', operator: 'Exists', effect: this.#pick(EFFECTS) },
+        ]),
+      ]),
       affinity: { nodeAffinity, ...this.#maybe(0.45, () => this.#podAffinity()) },
-      topologySpreadConstraints: this.#maybe(0.45, () => this.#pick([[HOST], [ZONE], [ZONE, HOST], ['disk', ZONE]]).map((key) => this.#spread(key))),
+      topologySpreadConstraints: this.#maybe(0.45, () =>
+        this.#pick([[HOST], [ZONE], [ZONE, HOST], ['disk', ZONE]]).map((key) => this.#spread(key)),
+      ),
     };
   }
 
@@ -146,7 +188,13 @@ class Generator {
   #selector(): Draft<PodAffinityTerm['labelSelector']> {
     const app = this.#pick(APPS);
     const expression = { key: 'app', operator: this.#pick(['In', 'NotIn']), values: [app, this.#pick(APPS)] };
-    return this.#pick([{ matchLabels: { app } }, { matchLabels: { app } }, { matchLabels: { app } }, { matchExpressions: [expression] }, {}]);
+    return this.#pick([
+      { matchLabels: { app } },
+      { matchLabels: { app } },
+      { matchLabels: { app } },
+      { matchExpressions: [expression] },
+      {},
+    ]);
   }
 
   #podAffinity(): Draft<Affinity> {
@@ -154,11 +202,16 @@ class Generator {
       topologyKey: this.#pick([HOST, ZONE, 'disk']),
       labelSelector: this.#maybe(0.95, () => this.#selector()),
       namespaces: this.#maybe(0.15, () => [this.#pick(NAMESPACES)]),
-      namespaceSelector: this.#maybe(0.2, () => this.#pick([{}, { matchLabels: { 'kubernetes.io/metadata.name': 'south' } }])),
+      namespaceSelector: this.#maybe(0.2, () =>
+        this.#pick([{}, { matchLabels: { 'kubernetes.io/metadata.name': 'south' } }]),
+      ),
     });
     const rules = (): Draft<PodAffinity> => ({
       requiredDuringSchedulingIgnoredDuringExecution: this.#maybe(0.4, () => this.#several(1, 2, term)),
-      preferredDuringSchedulingIgnoredDuringExecution: this.#several(0, 2, () => ({ weight: this.#weight(), podAffinityTerm: term() })),
+      preferredDuringSchedulingIgnoredDuringExecution: this.#several(0, 2, () => ({
+        weight: this.#weight(),
+        podAffinityTerm: term(),
+      })),
     });
     return { podAffinity: this.#maybe(0.55, rules), podAntiAffinity: this.#maybe(0.65, rules) };
   }

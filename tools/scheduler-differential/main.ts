@@ -41,7 +41,10 @@ async function compare(kubeconfig: string, cases: ReadonlyMap<number, Case>): Pr
         play(real, each, (outcome) => outcome),
         play(ours, each, async (outcome, pod): Promise<OurOutcome> => {
           const { fitting } = await explainPod(cluster.client, pod, undefined);
-          return { ...outcome, best: fitting.filter(({ total }) => total === fitting[0]?.total).map(({ node }) => node) };
+          return {
+            ...outcome,
+            best: fitting.filter(({ total }) => total === fitting[0]?.total).map(({ node }) => node),
+          };
         }),
       ]);
       const verdicts = actual.map((outcome, i) => {
@@ -49,7 +52,10 @@ async function compare(kubeconfig: string, cases: ReadonlyMap<number, Case>): Pr
         const isSame = agrees(wanted, outcome);
         const counts = tally.get(kindOf(wanted, outcome)) ?? { agreed: 0, total: 0 };
         tally.set(kindOf(wanted, outcome), { agreed: counts.agreed + Number(isSame), total: counts.total + 1 });
-        if (!isSame) console.log(`case ${number}, pod ${i}\n  real: ${JSON.stringify(wanted)}\n  ours: ${JSON.stringify(outcome)}`);
+        if (!isSame)
+          console.log(
+            `case ${number}, pod ${i}\n  real: ${JSON.stringify(wanted)}\n  ours: ${JSON.stringify(outcome)}`,
+          );
         return isSame;
       });
       if (verdicts.every(Boolean)) agreed++;

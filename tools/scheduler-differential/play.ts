@@ -5,7 +5,15 @@ import { findCondition } from '../../src/kube/conditions.ts';
 import { ignoreAlreadyExists } from '../../src/kube/errors.ts';
 import type { Draft } from '../../src/kube/kind.ts';
 import { timestamp } from '../../src/kube/time.ts';
-import { Namespace, Node, Pod, PodDisruptionBudget, PriorityClass, Service, ServiceAccount } from '../../src/kube/types.ts';
+import {
+  Namespace,
+  Node,
+  Pod,
+  PodDisruptionBudget,
+  PriorityClass,
+  Service,
+  ServiceAccount,
+} from '../../src/kube/types.ts';
 import { APPS, type Case, NAMESPACES, PRIORITIES } from './generate.ts';
 
 export interface Outcome {
@@ -36,7 +44,10 @@ export async function prepare({ client }: Subject): Promise<void> {
       [
         client.create(ServiceAccount, { metadata }),
         client.create(Service, { metadata, spec: { selector: { app: served }, ports: [{ port: 80 }] } }),
-        client.create(PodDisruptionBudget, { metadata, spec: { selector: { matchLabels: { app: guarded } }, minAvailable: 1 } }),
+        client.create(PodDisruptionBudget, {
+          metadata,
+          spec: { selector: { matchLabels: { app: guarded } }, minAvailable: 1 },
+        }),
       ].map((creation: Promise<unknown>) => creation.catch(ignoreAlreadyExists)),
     );
   }
@@ -71,11 +82,18 @@ async function addResident(client: Client, pod: Draft<Pod>, position: number): P
 }
 
 /** `inspect` may add to each outcome while its pod still exists. */
-export async function play<T>(subject: Subject, { nodes, residents, probes }: Case, inspect: (outcome: Outcome, pod: Pod) => Promise<T> | T): Promise<T[]> {
+export async function play<T>(
+  subject: Subject,
+  { nodes, residents, probes }: Case,
+  inspect: (outcome: Outcome, pod: Pod) => Promise<T> | T,
+): Promise<T[]> {
   const { client } = subject;
   const outcomes: T[] = [];
   try {
-    await Promise.all([...nodes.map((node) => addNode(client, node)), ...residents.map((pod, i) => addResident(client, pod, i))]);
+    await Promise.all([
+      ...nodes.map((node) => addNode(client, node)),
+      ...residents.map((pod, i) => addResident(client, pod, i)),
+    ]);
     await subject.catchUp();
     for (const probe of probes) {
       const pod = await client.create(Pod, probe);

@@ -5,7 +5,8 @@ const MEBIBYTE = 2 ** 20;
 const SMALLEST = 23 * MEBIBYTE;
 const LARGEST_PER_CONTAINER = 1000 * MEBIBYTE;
 
-const withTag = (image: string): string => (image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`);
+const withTag = (image: string): string =>
+  image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`;
 
 export function imageLocality({ state }: PluginContext): Plugin {
   return {
@@ -19,7 +20,9 @@ export function imageLocality({ state }: PluginContext): Plugin {
         let bytes = 0;
         // An image that few nodes have counts for less, or those nodes would draw every pod.
         for (const holders of images) bytes += Math.floor((holders.get(node) ?? 0) * (holders.size / state.nodes.size));
-        return Math.floor((MAX_SCORE * (Math.min(Math.max(bytes, SMALLEST), largest) - SMALLEST)) / (largest - SMALLEST));
+        return Math.floor(
+          (MAX_SCORE * (Math.min(Math.max(bytes, SMALLEST), largest) - SMALLEST)) / (largest - SMALLEST),
+        );
       });
     },
   };

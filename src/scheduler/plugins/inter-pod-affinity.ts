@@ -1,7 +1,7 @@
 import { matches } from '../../kube/selectors.ts';
 import { Namespace, type Pod } from '../../kube/types.ts';
 import { MAX_SCORE, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
-import type { TermHolders } from "../state/census.ts";
+import type { TermHolders } from '../state/census.ts';
 import type { NodeInfo, PodInfo } from '../state/node-info.ts';
 import type { AffinityTerm } from '../state/template.ts';
 import { type DomainCounts, Tally } from '../state/topology.ts';
@@ -40,7 +40,9 @@ export function interPodAffinity(
   function selectedBy(terms: readonly AffinityTerm[]): Tally {
     if (terms.some(({ selector }) => selector === undefined)) return new Tally();
     const narrow = terms.find(({ namespaceSelector }) => namespaceSelector?.length !== 0);
-    const names = narrow?.namespaceSelector ? namespaces.list().map(({ metadata }) => metadata.name) : narrow?.namespaces;
+    const names = narrow?.namespaceSelector
+      ? namespaces.list().map(({ metadata }) => metadata.name)
+      : narrow?.namespaces;
     return census.tally({
       selector: terms.flatMap(({ selector }) => selector ?? []),
       namespaces: names?.filter((name) => terms.every((term) => reaches(term, name))),
@@ -49,7 +51,8 @@ export function interPodAffinity(
   }
 
   const spread = (tally: Tally, { topologyKey }: AffinityTerm): DomainCounts => tally.by(census.topology(topologyKey));
-  const termsAbout = (pod: Pod): TermHolders[] => census.termsSelecting(pod).filter(({ term }) => reaches(term, pod.metadata.namespace));
+  const termsAbout = (pod: Pod): TermHolders[] =>
+    census.termsSelecting(pod).filter(({ term }) => reaches(term, pod.metadata.namespace));
 
   function companyTest({ pod, template }: PodInfo): ((node: NodeInfo) => boolean) | undefined {
     const terms = template.terms.filter(demands);
@@ -93,7 +96,9 @@ export function interPodAffinity(
           weight: (term.repels ? -1 : 1) * (term.weight ?? hardPodAffinityWeight),
         }));
       if (pulls.length === 0) return undefined;
-      const sums = nodes.map((node) => pulls.reduce((sum, { counts, weight }) => sum + weight * counts.around(node), 0));
+      const sums = nodes.map((node) =>
+        pulls.reduce((sum, { counts, weight }) => sum + weight * counts.around(node), 0),
+      );
       const lowest = sums.reduce((a, b) => Math.min(a, b));
       const range = sums.reduce((a, b) => Math.max(a, b)) - lowest;
       return range === 0 ? undefined : sums.map((sum) => Math.floor(MAX_SCORE * ((sum - lowest) / range)));
@@ -101,7 +106,7 @@ export function interPodAffinity(
     mayHelp(change, { pod, template }) {
       if (change.type === 'node' || change.type === 'object') return true;
       if (change.type === 'pod-leaving') return false;
-const { other } = change;
+      const { other } = change;
       if (change.type === 'pod-placed') return template.terms.some((term) => demands(term) && selects(term, other.pod));
       return (
         template.terms.some((term) => term.weight === undefined && selects(term, other.pod)) ||

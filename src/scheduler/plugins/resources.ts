@@ -75,7 +75,11 @@ function raterFor({ type, requestedToCapacityRatio }: ScoringStrategy): (used: n
   return (used, capacity) => alongShape(requestedToCapacityRatio?.shape ?? [], percent(used, capacity));
 }
 
-export function nodeResourcesFit({ ignoredResources, ignoredResourceGroups, scoringStrategy = {} }: FitArgs = {}): Plugin {
+export function nodeResourcesFit({
+  ignoredResources,
+  ignoredResourceGroups,
+  scoringStrategy = {},
+}: FitArgs = {}): Plugin {
   const none = new Shortage([], true);
   const rate = raterFor(scoringStrategy);
   const followsShape = scoringStrategy.type === 'RequestedToCapacityRatio';

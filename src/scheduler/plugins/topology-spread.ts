@@ -13,11 +13,11 @@ interface Constraint {
 }
 
 interface Measure extends Constraint {
-readonly tally: Tally;
-readonly everywhere: Topology;
-readonly inScope: Topology;
-/** Gives the function that counts the pods in a domain of `everywhere`. */
-readonly counter: () => (domain: Domain) => number;
+  readonly tally: Tally;
+  readonly everywhere: Topology;
+  readonly inScope: Topology;
+  /** Gives the function that counts the pods in a domain of `everywhere`. */
+  readonly counter: () => (domain: Domain) => number;
 }
 
 const SKEWED = occupied("node(s) didn't match pod topology spread constraints");
@@ -37,7 +37,11 @@ function selectorFor({ labelSelector, matchLabelKeys = [] }: TopologySpreadConst
 }
 
 /** The nodes whose pods count: those that have all the `keys`, and that the pod could use as far as the rule cares. */
-function scopeOf({ pod, template }: PodInfo, rule: TopologySpreadConstraint, keys: readonly string[]): Scope | undefined {
+function scopeOf(
+  { pod, template }: PodInfo,
+  rule: TopologySpreadConstraint,
+  keys: readonly string[],
+): Scope | undefined {
   const { nodeSelector, affinity, tolerations } = pod.spec;
   const isSelected = rule.nodeAffinityPolicy === 'Ignore' ? undefined : template.nodeAffinity;
   const heedsTaints = rule.nodeTaintsPolicy === 'Honor';
@@ -119,12 +123,15 @@ export function topologySpread(
         rivals.forEach((node, i) => {
           const domain = domains[i];
           if (domain === undefined) return;
-          crowding[i] = (crowding[i] ?? 0) + ((countIn ? countIn(domain) : tally.on(node)) * weight + (rule.maxSkew - 1));
+          crowding[i] =
+            (crowding[i] ?? 0) + ((countIn ? countIn(domain) : tally.on(node)) * weight + (rule.maxSkew - 1));
         });
       }
       const scores = leastCrowdedFirst(crowding);
       let next = 0;
-      return rivals.length === nodes.length ? scores : nodes.map((node) => (takesPart(node) ? (scores[next++] ?? 0) : 0));
+      return rivals.length === nodes.length
+        ? scores
+        : nodes.map((node) => (takesPart(node) ? (scores[next++] ?? 0) : 0));
     },
     mayHelp(change, { pod }) {
       if (change.type === 'node') return true;

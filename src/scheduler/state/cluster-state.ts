@@ -42,11 +42,11 @@ export class ClusterState {
   }
 
   /** False once the node has been removed. */
-has(node: NodeInfo): boolean {
-return this.#nodes.get(node.name) === node;
-}
+  has(node: NodeInfo): boolean {
+    return this.#nodes.get(node.name) === node;
+  }
 
-describe(pod: Pod): PodInfo {
+  describe(pod: Pod): PodInfo {
     return { pod, template: this.#templates.of(pod) };
   }
 
@@ -103,7 +103,10 @@ describe(pod: Pod): PodInfo {
     const known = this.#placements.get(keyOf(pod.metadata));
     if (known?.nodeName !== nodeName) return this.place(this.describe(pod), nodeName);
     const { metadata, spec } = known.pod;
-    const isUntouched = metadata.uid === pod.metadata.uid && metadata.labels === pod.metadata.labels && CHANGEABLE.every((field) => spec[field] === pod.spec[field]);
+    const isUntouched =
+      metadata.uid === pod.metadata.uid &&
+      metadata.labels === pod.metadata.labels &&
+      CHANGEABLE.every((field) => spec[field] === pod.spec[field]);
     const template = isUntouched ? known.template : this.#templates.of(pod);
     if (template.id !== known.template.id || !metadata.deletionTimestamp !== !pod.metadata.deletionTimestamp) {
       return this.place({ pod, template }, nodeName);

@@ -107,7 +107,10 @@ function parseTemplate(id: string, { metadata: { namespace = '' }, spec }: Pod, 
     requests: requestsOf(spec),
     nominalRequests: nominalRequestsOf(spec),
     hostPorts: hostPortsOf(spec),
-    terms: [...termsOf(affinity?.podAffinity, false, namespace), ...termsOf(affinity?.podAntiAffinity, true, namespace)],
+    terms: [
+      ...termsOf(affinity?.podAffinity, false, namespace),
+      ...termsOf(affinity?.podAntiAffinity, true, namespace),
+    ],
     nodeAffinity: isChoosy && nodeAffinityTest(spec),
     volumes,
   };

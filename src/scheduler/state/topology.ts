@@ -73,7 +73,7 @@ export class DomainCounts {
   readonly #counts = new Map<Domain, number>();
   /** How many domains have each count, so that finding the least needs no look at every domain. */
   readonly #histogram = new Map<number, number>();
-#least: number | undefined;
+  #least: number | undefined;
 
   constructor(topology: Topology) {
     this.topology = topology;
@@ -85,7 +85,7 @@ export class DomainCounts {
 
   get least(): number {
     if (this.#counts.size < this.topology.size || this.isEmpty) return 0;
-return (this.#least ??= Math.min(...this.#histogram.keys()));
+    return (this.#least ??= Math.min(...this.#histogram.keys()));
   }
 
   in(domain: Domain | undefined): number {
@@ -101,7 +101,7 @@ return (this.#least ??= Math.min(...this.#histogram.keys()));
     const domain = this.topology.domainOf(node);
     if (domain === undefined) return;
     const count = bump(this.#counts, domain, change);
-this.#least = undefined;
+    this.#least = undefined;
     if (count !== change) bump(this.#histogram, count - change, -1);
     if (count !== 0) bump(this.#histogram, count, 1);
   }

@@ -1,7 +1,18 @@
 // The CEL of device selectors. It brings in all of CEL, so it is loaded on first use.
 import { BoundedMap } from '../../kube/bounded-map.ts';
 import type { Device, DeviceAttribute } from '../../kube/types.ts';
-import { type CelType, DYN, mapOf, objectType, type Program, QUANTITY, quantityValue, semverValue, STRING, tryCompile } from './index.ts';
+import {
+  type CelType,
+  DYN,
+  mapOf,
+  objectType,
+  type Program,
+  QUANTITY,
+  quantityValue,
+  semverValue,
+  STRING,
+  tryCompile,
+} from './index.ts';
 import { BuiltMap, typeNameOf, type Value } from './values.ts';
 
 const REMEMBERED_EXPRESSIONS = 256;
@@ -47,12 +58,15 @@ function attributeValue({ int, bool, string, version }: DeviceAttribute): Value 
 
 /** Evaluates each expression once for each device. */
 export class DeviceMatcher {
-  readonly #known = new BoundedMap<string, { program: Program | string; answers: WeakMap<Device, boolean> }>(REMEMBERED_EXPRESSIONS);
+  readonly #known = new BoundedMap<string, { program: Program | string; answers: WeakMap<Device, boolean> }>(
+    REMEMBERED_EXPRESSIONS,
+  );
 
   /** Throws if the expression fails. */
   matches(driver: string, device: Device, expression: string): boolean {
     const { program, answers } =
-      this.#known.get(expression) ?? this.#known.set(expression, { program: compileDeviceSelector(expression), answers: new WeakMap() });
+      this.#known.get(expression) ??
+      this.#known.set(expression, { program: compileDeviceSelector(expression), answers: new WeakMap() });
     if (typeof program === 'string') throw new Error(program);
     const known = answers.get(device);
     if (known !== undefined) return known;
@@ -60,7 +74,8 @@ export class DeviceMatcher {
     const capacity = domainsOf(driver, device.capacity, ({ value }) => quantityValue(value));
     const { value, error } = program.evaluate({ device: { driver, attributes, capacity } });
     if (error !== undefined) throw new Error(error);
-    if (typeof value !== 'boolean') throw new Error(`CEL result of type ${typeNameOf(value)} could not be converted to bool`);
+    if (typeof value !== 'boolean')
+      throw new Error(`CEL result of type ${typeNameOf(value)} could not be converted to bool`);
     answers.set(device, value);
     return value;
   }

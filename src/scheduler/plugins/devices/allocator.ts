@@ -1,7 +1,16 @@
 // Finds devices for a pod's claims on one node, by trying combinations in order.
 import { equal, own } from '../../../kube/json.ts';
 import { keyOf } from '../../../kube/kind.ts';
-import type { AllocationResult, DeviceAllocationConfiguration, DeviceAttribute, DeviceClass, DeviceSelector, ExactDeviceRequest, NodeSelector, ResourceClaim } from '../../../kube/types.ts';
+import type {
+  AllocationResult,
+  DeviceAllocationConfiguration,
+  DeviceAttribute,
+  DeviceClass,
+  DeviceSelector,
+  ExactDeviceRequest,
+  NodeSelector,
+  ResourceClaim,
+} from '../../../kube/types.ts';
 import type { Inventory, OfferedDevice } from './inventory.ts';
 
 /** One way to satisfy a request: the request itself, or one of its alternatives. */
@@ -32,7 +41,10 @@ const covers = (requests: readonly string[] | undefined, { name }: Wish): boolea
 
 function attributeOf({ device, slice }: OfferedDevice, name: string): DeviceAttribute | undefined {
   const prefix = `${slice.driver}/`;
-  return own(device.attributes, name) ?? (name.startsWith(prefix) ? own(device.attributes, name.slice(prefix.length)) : undefined);
+  return (
+    own(device.attributes, name) ??
+    (name.startsWith(prefix) ? own(device.attributes, name.slice(prefix.length)) : undefined)
+  );
 }
 
 function isSelected(offered: OfferedDevice, wish: Wish, rules: DeviceRules): boolean {
@@ -45,17 +57,26 @@ function isSelected(offered: OfferedDevice, wish: Wish, rules: DeviceRules): boo
       }
     });
   const { deviceClass, claim } = wish;
-  return passes(deviceClass.spec.selectors, `class ${deviceClass.metadata.name}`) && passes(wish.selectors, `claim ${keyOf(claim.metadata)}`);
+  return (
+    passes(deviceClass.spec.selectors, `class ${deviceClass.metadata.name}`) &&
+    passes(wish.selectors, `claim ${keyOf(claim.metadata)}`)
+  );
 }
 
 /** Each of `requests` lists its alternatives, the most wanted first. Undefined if they cannot all be met. */
-export function allocate(requests: readonly (readonly Wish[])[], inventory: Inventory, rules: DeviceRules): Grant[] | undefined {
+export function allocate(
+  requests: readonly (readonly Wish[])[],
+  inventory: Inventory,
+  rules: DeviceRules,
+): Grant[] | undefined {
   const grants: Grant[] = [];
   let steps = 0;
 
   function mayGrant(wish: Wish, offered: OfferedDevice): boolean {
     const sameClaim = grants.filter((grant) => grant.wish.claim === wish.claim);
-    const rivals = wish.adminAccess ? sameClaim : grants.filter((grant) => !grant.wish.adminAccess || sameClaim.includes(grant));
+    const rivals = wish.adminAccess
+      ? sameClaim
+      : grants.filter((grant) => !grant.wish.adminAccess || sameClaim.includes(grant));
     if (sameClaim.length >= MOST_DEVICES_PER_CLAIM || rivals.some((grant) => grant.offered === offered)) return false;
     return (wish.claim.spec.devices.constraints ?? []).every(({ requests: bound, matchAttribute }) => {
       if (matchAttribute === undefined || !covers(bound, wish)) return true;
@@ -82,9 +103,13 @@ export function allocate(requests: readonly (readonly Wish[])[], inventory: Inve
       requests[position]?.some((wish) => {
         const isFree = ({ id }: OfferedDevice): boolean => wish.adminAccess === true || !rules.isTaken(id);
         const wantsAll = wish.allocationMode === 'All';
-        const selected = inventory.devices.filter((each) => (wantsAll || isFree(each)) && isSelected(each, wish, rules));
+        const selected = inventory.devices.filter(
+          (each) => (wantsAll || isFree(each)) && isSelected(each, wish, rules),
+        );
         if (wantsAll && (selected.length === 0 || !inventory.complete)) return false;
-        return take(wish, wantsAll ? selected.length : (wish.count ?? 1), selected.filter(isFree), () => meet(position + 1));
+        return take(wish, wantsAll ? selected.length : (wish.count ?? 1), selected.filter(isFree), () =>
+          meet(position + 1),
+        );
       }) ?? true
     );
   }
@@ -95,9 +120,11 @@ export function allocate(requests: readonly (readonly Wish[])[], inventory: Inve
 function nodeSelectorFor(grants: readonly Grant[]): NodeSelector | undefined {
   const slices = grants.map(({ offered }) => offered.slice);
   const nodeName = slices.find((slice) => slice.nodeName)?.nodeName;
-  if (nodeName) return { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }] };
+  if (nodeName)
+    return { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }] };
   const terms = slices.flatMap(({ nodeSelector }) => nodeSelector?.nodeSelectorTerms ?? []);
-  const distinct = <T>(all: readonly T[]): T[] => all.filter((each, i) => all.findIndex((other) => equal(each, other)) === i);
+  const distinct = <T>(all: readonly T[]): T[] =>
+    all.filter((each, i) => all.findIndex((other) => equal(each, other)) === i);
   const matchExpressions = distinct(terms.flatMap((term) => term.matchExpressions ?? []));
   const matchFields = distinct(terms.flatMap((term) => term.matchFields ?? []));
   return terms.length > 0 ? { nodeSelectorTerms: [{ matchExpressions, matchFields }] } : undefined;

@@ -5,8 +5,24 @@ import { keyOf } from '../../../kube/kind.ts';
 import { isControlledBy } from '../../../kube/owners.ts';
 import { quantityValue } from '../../../kube/quantity.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
-import { annotated, BIND_COMPLETED, claimNameOf, isReservedFor, SELECTED_NODE, volumeShortcoming, claimedBy } from '../../../kube/storage.ts';
-import { CSIDriver, CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, type Pod, StorageClass, type Volume } from '../../../kube/types.ts';
+import {
+  annotated,
+  BIND_COMPLETED,
+  claimNameOf,
+  isReservedFor,
+  SELECTED_NODE,
+  volumeShortcoming,
+  claimedBy,
+} from '../../../kube/storage.ts';
+import {
+  CSIDriver,
+  CSIStorageCapacity,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  type Pod,
+  StorageClass,
+  type Volume,
+} from '../../../kube/types.ts';
 import { type Plugin, type PluginContext, type Refusal, type Reservation, unsuitable } from '../../plugin.ts';
 import type { NodeInfo, PodInfo } from '../../state/node-info.ts';
 import { claimsOf, classNameOf, concernsStorageOf, missingClaim, volumeOf } from './claims.ts';
@@ -48,7 +64,8 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
   /** By claim uid: choices that are made but not yet written. */
   const promised = new Map<string, Choice & { readonly nodeName: string }>();
 
-  const classOf = (claim: PersistentVolumeClaim): StorageClass | undefined => informers.of(StorageClass).getByKey(classNameOf(claim));
+  const classOf = (claim: PersistentVolumeClaim): StorageClass | undefined =>
+    informers.of(StorageClass).getByKey(classNameOf(claim));
   const waitsForPod = (claim: PersistentVolumeClaim): boolean =>
     !claim.spec.volumeName && classOf(claim)?.volumeBindingMode === 'WaitForFirstConsumer';
 
@@ -58,7 +75,9 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
     const claim = claims.get({ namespace: pod.metadata.namespace, name });
     const subject = `persistentvolumeclaim ${quote(name)}`;
     if (claim === undefined) {
-      return volume.ephemeral ? unsuitable(`waiting for ephemeral volume controller to create the ${subject}`) : missingClaim(name);
+      return volume.ephemeral
+        ? unsuitable(`waiting for ephemeral volume controller to create the ${subject}`)
+        : missingClaim(name);
     }
     if (claim.status.phase === 'Lost') {
       return unsuitable(`${subject} bound to non-existent persistentvolume ${quote(claim.spec.volumeName ?? '')}`);
@@ -70,7 +89,9 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
 
   /** The volumes that a claim could have, the smallest first; only its own, if one is set aside for it. */
   function offersFor(claim: PersistentVolumeClaim): PersistentVolume[] {
-    const own = promised.get(claim.metadata.uid)?.volume ?? volumes.lookup(byHolder, keyOf(claim.metadata)).find((volume) => isSuitable(volume, claim));
+    const own =
+      promised.get(claim.metadata.uid)?.volume ??
+      volumes.lookup(byHolder, keyOf(claim.metadata)).find((volume) => isSuitable(volume, claim));
     if (own) return [own];
     const taken = new Set(Array.from(promised.values(), ({ volume }) => volume?.metadata.uid));
     return volumes
@@ -96,7 +117,9 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
     return ({ node, name }) => {
       const choices: Choice[] = [];
       for (const { claim, selected = name, offers, storageClass } of wishes) {
-        const offer = offers.find(({ volume, reaches }) => reaches(node) && !choices.some((each) => each.volume === volume));
+        const offer = offers.find(
+          ({ volume, reaches }) => reaches(node) && !choices.some((each) => each.volume === volume),
+        );
         if (offer === undefined) {
           if (selected !== name || !storageClass || !canProvisionAt(storageClass, node)) return NO_VOLUME;
           if (!hasCapacityAt(claim, storageClass, node, informers)) return NO_SPACE;
@@ -109,7 +132,9 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
 
   async function write({ claim, volume }: Choice, nodeName: string): Promise<void> {
     if (volume === undefined) {
-      await client.modify(PersistentVolumeClaim, claim.metadata, (latest) => annotated(latest, SELECTED_NODE, nodeName));
+      await client.modify(PersistentVolumeClaim, claim.metadata, (latest) =>
+        annotated(latest, SELECTED_NODE, nodeName),
+      );
       return;
     }
     await client.modify(PersistentVolume, volume.metadata, (latest) => {
@@ -120,7 +145,10 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
 
   function isSettled({ claim: { metadata }, volume }: Choice, nodeName: string): boolean {
     const claim = claims.get(metadata);
-    if (claim === undefined) throw new Error(`binding volumes: failed to check binding: could not find v1.PersistentVolumeClaim ${quote(keyOf(metadata))}`);
+    if (claim === undefined)
+      throw new Error(
+        `binding volumes: failed to check binding: could not find v1.PersistentVolumeClaim ${quote(keyOf(metadata))}`,
+      );
     if (isBound(claim)) return true;
     // Removing the annotation is how a provisioner asks for another node.
     if (volume || claim.metadata.annotations?.[SELECTED_NODE] === nodeName) return false;

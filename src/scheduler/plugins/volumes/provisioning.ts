@@ -2,7 +2,13 @@ import type { Informers } from '../../../client/informers.ts';
 import { own } from '../../../kube/json.ts';
 import { quantityValue } from '../../../kube/quantity.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
-import { CSIDriver, CSIStorageCapacity, type Node, type PersistentVolumeClaim, type StorageClass } from '../../../kube/types.ts';
+import {
+  CSIDriver,
+  CSIStorageCapacity,
+  type Node,
+  type PersistentVolumeClaim,
+  type StorageClass,
+} from '../../../kube/types.ts';
 
 export const sizeWanted = ({ spec }: PersistentVolumeClaim): number => quantityValue(spec.resources.requests?.storage);
 
@@ -18,7 +24,12 @@ export function canProvisionAt({ provisioner, allowedTopologies }: StorageClass,
 }
 
 /** Only a driver that says it publishes its capacity is held to it. */
-export function hasCapacityAt(claim: PersistentVolumeClaim, storageClass: StorageClass, node: Node, informers: Informers): boolean {
+export function hasCapacityAt(
+  claim: PersistentVolumeClaim,
+  storageClass: StorageClass,
+  node: Node,
+  informers: Informers,
+): boolean {
   if (!informers.of(CSIDriver).getByKey(storageClass.provisioner)?.spec.storageCapacity) return true;
   return informers
     .of(CSIStorageCapacity)
