@@ -47,6 +47,8 @@ test('a killed recording keeps what it had, with a baseline that starts a like c
   const recorder = spawn(process.execPath, [KUBETWIN, 'record', '--kubeconfig', kubeconfig, '-o', output]);
   context.onTestFinished(() => void recorder.kill('SIGKILL'));
   await expect.poll(() => existsSync(join(folder, 'week.baseline.yaml'))).toBe(true);
+  const second = await runKubetwin(context, ['record', '--kubeconfig', kubeconfig, '-o', output]);
+  expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining(`in use by process ${recorder.pid}`) });
   await kubectl('create', 'deployment', 'web', '--image', 'web');
   await expect.poll(() => readFileSync(`${output}.journal`, 'utf8')).toContain('"web"');
   recorder.kill('SIGKILL');

@@ -1,10 +1,11 @@
-import { existsSync, renameSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
 import { writePrivateFile } from '../cluster/private-file.ts';
 import { visitCluster } from '../cluster/visit.ts';
-import { UsageError } from '../kube/errors.ts';
+import { messageOf, UsageError } from '../kube/errors.ts';
 import { formatDuration, seconds } from '../kube/time.ts';
 import { formatYaml } from '../schema/yaml.ts';
+import { lockDirectory } from '../store/log/lock.ts';
 import { encodeTrace } from '../trace/format/encode.ts';
 import { journalPathOf } from '../trace/format/journal.ts';
 import { readTracerConfig } from '../trace/format/tracer-config.ts';
@@ -32,7 +33,28 @@ function setAside(path: string): void {
   say(`The earlier ${path} is now ${kept}`);
 }
 
+/** A second recorder would take the first one's journal for that of a killed one. The result gives the output up. */
+function claimOutput(output: string): () => void {
+  const folder = `${output}.lock`;
+  try {
+    mkdirSync(folder, { recursive: true });
+    lockDirectory(folder);
+  } catch (error) {
+    throw new UsageError(`cannot record to ${output}: ${messageOf(error)}`, { cause: error });
+  }
+  return () => rmSync(folder, { recursive: true, force: true });
+}
+
 export async function record(flags: RecordFlags, stopping: Promise<unknown>): Promise<void> {
+  const release = claimOutput(flags.output);
+  try {
+    await recordUntil(flags, stopping);
+  } finally {
+    release();
+  }
+}
+
+async function recordUntil(flags: RecordFlags, stopping: Promise<unknown>): Promise<void> {
   const { output, baseline = `${output.replace(/\.[a-z]+$/, '')}.baseline.yaml`, duration, serverPort, host } = flags;
   const unfit = [output, baseline].find((path) => existsSync(path) && !statSync(path).isFile());
   if (unfit !== undefined) throw new UsageError(`cannot write ${unfit}: it is not a plain file`);

@@ -11,10 +11,12 @@ import {
   START,
   traced,
 } from '../../../test/support/traces.ts';
+import { Client } from '../../client/client.ts';
 import { Informers } from '../../client/informers.ts';
 import { parseConfiguration } from '../../cluster/config-schema.ts';
 import { applyManifests } from '../../cluster/manifests.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
+import { expired } from '../../kube/errors.ts';
 import { Deployment } from '../../kube/types.ts';
 import { encodeTrace } from '../format/encode.ts';
 import { parseTrace } from '../format/read.ts';
@@ -42,8 +44,10 @@ async function recording(context: TestContext, clusterOptions: ClusterOptions = 
   };
   await apply(traced('v1', 'Namespace', 'shop', {}, { namespace: undefined }));
   const saved: { baseline?: any } = {};
-  const start = async (options: Partial<RecorderOptions> = {}) => {
-    const informers = new Informers(cluster.client, cluster.clock, cluster.logger);
+  const start = async (
+    options: Partial<RecorderOptions> = {},
+    informers = new Informers(cluster.client, cluster.clock, cluster.logger),
+  ) => {
     const save = (_: Trace, baseline: object) => void (saved.baseline = baseline);
     const recorder = await Recorder.start(
       { ...cluster.context, informers },
@@ -126,6 +130,40 @@ test('a recording that was cut off goes on where it was, and notes what changed 
     '30 - apps/v1.Deployment shop/gone',
     '30 + apps/v1.Deployment shop/grown',
   ]);
+});
+
+test('a lost watch whose history has expired costs no change', async (context) => {
+  const { apply, advance, client, clock, logger, start } = await recording(context);
+  await apply(aDeployment('grown', 1), aDeployment('gone', 1));
+  const cuts: (() => void)[] = [];
+  let isDown = false;
+  const { connection } = client;
+  const flaky = new Client({
+    call: (call) => (isDown ? Promise.reject(new Error('down')) : connection.call(call)),
+    read: (path) => connection.read(path),
+    close: () => {},
+    async watch(call, listener) {
+      const watch = await connection.watch(call, listener);
+      cuts.push(() => {
+        watch.stop();
+        listener.end(expired('too old resource version'));
+      });
+      return watch;
+    },
+  });
+  const { recorder } = await start({}, new Informers(flaky, clock, logger));
+  isDown = true;
+  for (const cut of cuts.splice(0)) cut();
+  await apply(aDeployment('grown', 2));
+  await client.delete(Deployment, { name: 'gone', namespace: 'shop' });
+  await advance(30);
+  isDown = false;
+  await advance(30);
+  expect(
+    changesIn(await recorder.finish())
+      .slice(2)
+      .map((change) => change.slice(3)),
+  ).toEqual(['- apps/v1.Deployment shop/gone', '+ apps/v1.Deployment shop/grown']);
 });
 
 test('the baseline is a config with the same nodes and DaemonSets', async (context) => {

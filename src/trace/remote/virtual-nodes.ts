@@ -1,9 +1,11 @@
 // Keeps a replay's pods off the real nodes of a shared cluster.
 import { UsageError } from '../../kube/errors.ts';
 import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
-import { isObject } from '../../kube/json.ts';
 import type { Node, PodSpec, Toleration } from '../../kube/types.ts';
 import { GROUP_LABEL, GUEST_TAINT } from '../../node/groups.ts';
+import { Catalog } from '../../schema/catalog/catalog.ts';
+import { DecodeError, normalise } from '../../schema/normalise.ts';
+import type { Shape } from '../../schema/shape.ts';
 import { EVERY, valuesAt, writeAt } from '../places.ts';
 import type { PodDraft } from '../play/venue.ts';
 import { templatesOf } from '../templates.ts';
@@ -50,8 +52,18 @@ const toOurNodes: Confinement = (pod) => {
   );
 };
 
+function decoded(spec: unknown, shape: Shape): PodSpec | undefined {
+  try {
+    return normalise<PodSpec>(shape, spec);
+  } catch (error) {
+    if (error instanceof DecodeError) return undefined;
+    throw error;
+  }
+}
+
 /** Undefined if the pod could run on one of the nodes, room apart. */
-function obstacleTo(spec: PodSpec, nodes: readonly Node[]): string | undefined {
+function obstacleTo(spec: PodSpec | undefined, nodes: readonly Node[]): string | undefined {
+  if (spec === undefined) return 'its pod spec is malformed';
   const matching = nodes.filter(nodeAffinityTest(spec));
   const obstacles = matching.map(({ metadata: { name }, spec: { taints, unschedulable } }) => {
     const taint = untoleratedTaint(taints, spec.tolerations);
@@ -74,11 +86,11 @@ export function confinementFor(trace: Trace, nodes: readonly Node[]): Confinemen
     );
   }
   const confine = hasLabelled ? toLabelledNodes(SIMKUBE_SELECTOR) : toOurNodes;
+  const shape = new Catalog().shape('io.k8s.api.core.v1.PodSpec');
   let complaint: string | undefined;
   for (const object of appliedObjects(trace)) {
     for (const template of templatesOf(object, trace.config)) {
-      const { spec } = confine({ spec: template.spec });
-      const obstacle = isObject(spec) ? obstacleTo(spec as unknown as PodSpec, nodes) : undefined;
+      const obstacle = obstacleTo(decoded(confine({ spec: template.spec }).spec, shape), nodes);
       if (obstacle === undefined) return confine;
       complaint ??= `no node can match any pod of the trace; for ${idOf(object)}, ${obstacle}`;
     }
