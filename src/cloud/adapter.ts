@@ -5,7 +5,7 @@ import type { Resources } from './model/inventory.ts';
 import type { Machine } from './model/machines.ts';
 import type { CloudName, NodePool, Resource } from './model/resource.ts';
 
-export interface NodeSeat {
+interface NodeSeat {
   readonly clusterName: string;
   /** Counts from 1 in each pool. */
   readonly index: number;

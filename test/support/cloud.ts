@@ -45,7 +45,7 @@ export function eksToken({ url }: CloudServer, accessKeyId: string): string {
   return `k8s-aws-v1.${Buffer.from(presigned).toString('base64url')}`;
 }
 
-export const signedBy = (accessKeyId: string) => ({
+const signedBy = (accessKeyId: string) => ({
   authorization: `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20250101/us-east-1/eks/aws4_request, Signature=0`,
 });
 

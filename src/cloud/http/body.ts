@@ -10,7 +10,7 @@ export const count = z.int().min(0);
 /** An object that is only kept and given back. */
 export const opaque = z.looseObject({});
 
-export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
+function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [issue] = result.error.issues;

@@ -86,7 +86,7 @@ export interface CollectionOptions<Document> {
   readonly backingOf?: (document: Document) => Backing;
 }
 
-export function requireSettled({ name, change }: Resource, noun: string): void {
+function requireSettled({ name, change }: Resource, noun: string): void {
   if (change)
     throw new CloudError('busy', `The ${noun} ${name} is still ${change.kind}. Try again when that has ended.`);
 }
