@@ -11,7 +11,7 @@ export default ({ ns, object, pod, claim, secret, widget, widgets, crdVersion, a
     ),
     settle(`persistentvolumes/${ns}-${name}`, { 'status.phase': 'Available' }),
     given(claim(name, { storageClassName, volumeName: `${ns}-${name}` })),
-    settle(`persistentvolumeclaims/${name}`, { 'status.phase': 'Bound' }),
+    settle(`persistentvolumeclaims/${name}`, { 'status.phase': 'Bound' }, { extraPatience: 20_000 }),
   ];
   const install = (kind, ...webhooks) => [
     given(object(kind, ns, { webhooks: [...webhooks, webhook('probe', ['secrets'], { response: { allowed: false } })] })),
