@@ -39,7 +39,7 @@ async function recording(context: TestContext, clusterOptions: ClusterOptions = 
   const cluster = await countingCluster(clusterOptions);
   const journalPath = join(temporaryFolder(context), 'journal');
   const apply = async (...objects: object[]) => {
-    await applyManifests(cluster.client, objects);
+    await applyManifests(cluster.client, objects, () => cluster.clock.settle());
     await cluster.advance(0);
   };
   await apply(traced('v1', 'Namespace', 'shop', {}, { namespace: undefined }));
