@@ -90,6 +90,8 @@ function checkType(type: string, at: Field): void {
 }
 
 export const limitRanges: Strategy<LimitRange> = defineKind(LimitRange, {
+  prepareForCreate: (range, { services }) =>
+    range.metadata.name ? range : { ...range, metadata: { ...range.metadata, name: services.random.uid() } },
   createOnUpdate: true,
   setDefaults: (range) => edit(range, 'spec', (spec) => editEach(spec, 'limits', defaultItem)),
   validate({ spec }, root) {
