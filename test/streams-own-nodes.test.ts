@@ -164,4 +164,6 @@ spec: { nodeName: far, containers: [{ name: far, image: far }] }
   await expect(cluster.kubectl('logs', 'far')).rejects.toThrow(
     '(192.0.2.1) is on loopback or allowed by --reach-nodes',
   );
+  await cluster.kubectl('label', 'node', 'far', 'kubetwin.dev/node-group=elsewhere');
+  await expect(cluster.kubectl('logs', 'far')).rejects.toThrow('node far has a simulated address');
 });

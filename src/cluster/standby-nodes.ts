@@ -2,7 +2,7 @@
 import type { ComponentContext } from '../client/component.ts';
 import { own } from '../kube/json.ts';
 import { Node, Pod } from '../kube/types.ts';
-import { GROUP_LABEL } from '../node/groups.ts';
+import { fleetKindOf, GROUP_LABEL } from '../node/groups.ts';
 import { type NodeDirectory, PodAccess } from '../node/pod-access.ts';
 import { SimulatedProvider } from '../node/providers/simulated/provider.ts';
 import type { FleetPlan } from './fleet.ts';
@@ -16,7 +16,9 @@ export function standbyNodes(context: ComponentContext, { groups, podRules }: Fl
   return {
     accessTo(name) {
       const node = nodes.getByKey(name);
-      return node && isSimulated(node) ? new PodAccess(name, simulated, pods) : undefined;
+      return node && fleetKindOf(node) !== 'joined' && isSimulated(node)
+        ? new PodAccess(name, simulated, pods)
+        : undefined;
     },
   };
 }

@@ -1,9 +1,10 @@
 // How the API server reaches nodes, for logs, exec, attach, port-forward and proxying.
 import type { Api } from '../api/api.ts';
 import { MASTERS } from '../auth/users.ts';
-import { UsageError } from '../kube/errors.ts';
+import { serviceUnavailable, UsageError } from '../kube/errors.ts';
 import { type Cidr, parseCidr } from '../kube/ip.ts';
 import type { UsageMeter } from '../node/api/usage-meter.ts';
+import { fleetKindOf } from '../node/groups.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
 import type { Route } from '../server/request.ts';
 import { streamsRoute } from '../server/routes/streams.ts';
@@ -31,8 +32,12 @@ export function clusterStreams(
     routes: routesOf(options),
     reachableNodes: (options.reachNodes ?? []).map(rangeOf),
     clientCertificate: () => (certificate ??= issueClient(authority, 'kube-apiserver-kubelet-client', [MASTERS])),
-    async ownKubelet(nodeName) {
-      const access = ownNodes()?.accessTo(nodeName);
+    async ownKubelet(node) {
+      const { name } = node.metadata;
+      const access = ownNodes()?.accessTo(name);
+      if (access === undefined && fleetKindOf(node) === 'own') {
+        throw serviceUnavailable(`node ${name} has a simulated address, and only the process that runs it can answer`);
+      }
       if (access === undefined) return undefined;
       const [{ LocalKubelet }, { UsageMeter }] = await clock.load(
         Promise.all([import('../node/api/routes.ts'), import('../node/api/usage-meter.ts')]),

@@ -7,9 +7,9 @@ import { isTerminal } from '../kube/pods.ts';
 import { Lease, Node, Pod, type Taint } from '../kube/types.ts';
 import {
   DEFAULT_ZONES,
+  fleetKindOf,
   GROUP_LABEL,
   INDEX_ANNOTATION,
-  JOINED_ANNOTATION,
   KUBELET_PORT,
   type NodeGroup,
   type NodeTemplate,
@@ -171,9 +171,8 @@ export class Fleet {
   }
 
   /** Whether a Node belongs to someone else, although it may bear the name of one of our groups. */
-  #isForeign({ metadata: { labels, annotations } }: Node): boolean {
-    const joined = own(annotations, JOINED_ANNOTATION) !== undefined;
-    return own(labels, GROUP_LABEL) === undefined || joined !== (this.#options.endpoint !== undefined);
+  #isForeign(node: Node): boolean {
+    return fleetKindOf(node) !== (this.#options.endpoint ? 'joined' : 'own');
   }
 
   /** Passes over the names that others' Nodes have. */

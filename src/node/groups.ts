@@ -1,5 +1,6 @@
 // Node groups, and the Nodes that they stand for.
 import { createHash } from 'node:crypto';
+import { own } from '../kube/json.ts';
 import type { Draft } from '../kube/kind.ts';
 import type { ResourceList } from '../kube/pods.ts';
 import { addQuantities, formatQuantity, quantityOf } from '../kube/quantity.ts';
@@ -9,7 +10,7 @@ import { KUBERNETES_VERSION } from '../kube/version.ts';
 export const GROUP_LABEL = 'kubetwin.dev/node-group';
 export const INDEX_ANNOTATION = 'kubetwin.dev/node-index';
 /** On a Node whose kubelet runs outside the cluster's process. Each kind of fleet leaves the other's Nodes alone. */
-export const JOINED_ANNOTATION = 'kubetwin.dev/joined';
+const JOINED_ANNOTATION = 'kubetwin.dev/joined';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 export const DEFAULT_GROUP_NAME = 'sim-node';
@@ -67,6 +68,12 @@ export interface NodePlace {
   readonly kubeletPort: number;
   /** Whether its kubelet runs outside the cluster's process, at a real address. */
   readonly joined?: boolean;
+}
+
+/** Which kind of fleet made a Node, if any did: a cluster's `own` has simulated addresses. */
+export function fleetKindOf({ metadata: { labels, annotations } }: Node): 'own' | 'joined' | undefined {
+  if (own(labels, GROUP_LABEL) === undefined) return undefined;
+  return own(annotations, JOINED_ANNOTATION) === undefined ? 'own' : 'joined';
 }
 
 export const isAutoscaled = ({ min, max }: NodeGroup): boolean => min !== undefined || max !== undefined;

@@ -2,6 +2,7 @@
 import type { Duplex } from 'node:stream';
 import type { Cidr } from '../../kube/ip.ts';
 import type { ObjectRef } from '../../kube/kind.ts';
+import type { Node } from '../../kube/types.ts';
 import type { HostPort } from '../../registry/backends.ts';
 import type { KeyPair } from '../../transport/certificates.ts';
 import type { Exchange, Upgrade } from '../../transport/exchange.ts';
@@ -35,7 +36,7 @@ export interface Kubelet {
 
 export interface StreamSettings {
   /** Undefined for a node that this cluster does not run itself. */
-  ownKubelet(nodeName: string): Promise<Kubelet | undefined>;
+  ownKubelet(node: Node): Promise<Kubelet | undefined>;
   /** What the API server shows to the nodes that it dials. */
   clientCertificate(): KeyPair;
   /** Where such nodes may be, besides loopback. */

@@ -41,7 +41,7 @@ export class Locator {
   }
 
   async kubeletOf(node: Node): Promise<Kubelet> {
-    return (await this.#settings.ownKubelet(node.metadata.name)) ?? new RemoteKubelet(node, this.#settings);
+    return (await this.#settings.ownKubelet(node)) ?? new RemoteKubelet(node, this.#settings);
   }
 
   async kubeletFor({ metadata, spec }: Pod): Promise<Kubelet> {

@@ -6,7 +6,7 @@ import { Channel } from './channel.ts';
 const CLOSE_SIGNAL = 255;
 const DIGIT_ZERO = 0x30;
 /** kubectl takes any other closing code for a failure. */
-export const NORMAL_CLOSURE = 1000;
+const NORMAL_CLOSURE = 1000;
 
 export class WebSocketChannels {
   readonly #webSocket: WebSocket;
