@@ -2,7 +2,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { Lifetime } from '../kube/lifetime.ts';
@@ -10,6 +9,7 @@ import { writePrivateFile } from '../cluster/private-file.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { readDocuments } from '../schema/files.ts';
 import { occupy } from '../store/log/directory.ts';
+import { freePorts } from '../transport/free-ports.ts';
 import { say, shellWord } from './logger.ts';
 import { stopRequested } from './signals.ts';
 
@@ -28,14 +28,6 @@ const portsSchema = z.object({
 type Ports = z.output<typeof portsSchema>;
 
 const urlOf = (port: number | undefined): string => `http://127.0.0.1:${port}`;
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const found = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return found;
-}
 
 /** The same at each run: etcd's members know each other by address, and so do kubeconfigs. */
 async function portsIn(directory: string): Promise<Ports> {

@@ -74,16 +74,11 @@ async function readCluster(choice: KubeconfigChoice, logger: Logger): Promise<Fo
 }
 
 async function readFile(file: string): Promise<Found[]> {
-  const documents = await readDocuments(file);
-  try {
-    const objects = documents.flatMap(objectsIn);
-    if (objects.length === 0) throw new UsageError('it holds no objects');
-    const nameless = objects.find((object) => !isNamed(object));
-    if (nameless) throw new UsageError(`a ${nameless.kind} has no metadata.name`);
-    return objects.map((object) => ({ object, file }));
-  } catch (error) {
-    throw new UsageError(`${file}: ${messageOf(error)}`);
-  }
+  const objects = objectsIn(await readDocuments(file), file);
+  if (objects.length === 0) throw new UsageError(`${file} holds no objects`);
+  const nameless = objects.find((object) => !isNamed(object));
+  if (nameless) throw new UsageError(`${file}: a ${nameless.kind} has no metadata.name`);
+  return objects.map((object) => ({ object, file }));
 }
 
 /** Each object once, definitions before what they define, and with the namespaces that the objects are in. */

@@ -104,7 +104,7 @@ export function gateway(exchange: Exchange): Dialect {
       return streaming && exchange.write(`${JSON.stringify({ result: type.toJson(answer) })}\n`);
     },
     end(error) {
-      const body = error ? JSON.stringify({ error: error.message, code: error.code, message: error.message }) : '';
+      const body = error ? JSON.stringify({ code: error.code, message: error.message }) : '';
       if (exchange.status === 0)
         return exchange.respond(error ? (HTTP_STATUSES[error.code] ?? 500) : 200, JSON_HEADERS, body);
       if (error) exchange.write(`${body}\n`);
