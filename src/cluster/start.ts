@@ -115,7 +115,7 @@ async function assemble(
   const aggregation = createAggregation(api, options);
   const server = new ApiServer({
     api,
-    routes: [adminRoute(api, injector), snapshotRoute(api.services), aggregation.route, streams],
+    routes: [snapshotRoute(api.services), adminRoute(api, injector), aggregation.route, streams],
     logRequests,
     pathPrefix: mount?.pathPrefix,
   });

@@ -23,8 +23,7 @@ const BACK_ENDS: Record<string, (context: Context) => Promise<Store<Text>>> = {
     context.onTestFinished(() => store.close());
     return store;
   },
-  'real etcd': async (context) =>
-    openEtcdStore(context, [await startEtcd(context, ['--heartbeat-interval=10', '--election-timeout=100'])]),
+  'real etcd': async (context) => openEtcdStore(context, [await startEtcd(context)]),
   'our own etcd API': async (context) => openEtcdStore(context, [await serveAsEtcd(context)]),
 };
 

@@ -5,7 +5,7 @@ import type { Route } from '../../server/request.ts';
 import { imageOf } from '../../store/store.ts';
 import { clusterCodec } from '../storage.ts';
 
-export const SNAPSHOT_PATH = '/kubetwin/snapshot';
+export const SNAPSHOT_PATH = '/kubetwin/v1/snapshot';
 
 /** Sends the cluster as it is at one revision, without holding up its writers. */
 export function snapshotRoute({ store, clock }: Services): Route {

@@ -8,6 +8,7 @@ import { joinedNodes } from './joined-nodes.ts';
 import { list } from './list.ts';
 import { largeRollout, rollout } from './rollout.ts';
 import { startup } from './startup.ts';
+import { durability, restart } from './storage.ts';
 import { watch } from './watch.ts';
 
 /** In the order of the report. */
@@ -23,4 +24,4 @@ export const SCENARIOS: readonly Scenario[] = [
   largeRollout,
 ];
 
-export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory];
+export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory, durability, restart];
