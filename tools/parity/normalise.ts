@@ -55,6 +55,8 @@ const PATTERNS: [RegExp, string][] = [
 function normaliseText(text: string, known: Known): string {
   const named = text
     .replace(UID, (uid) => (known.uids.has(uid) ? `<uid of ${known.uids.get(uid)}>` : '<uid>'))
+    // The reference keeps its keys under another prefix when it is given an etcd, and some messages quote a key.
+    .replaceAll('Key: /reference/', 'Key: /registry/')
     .replace(/https:\/\/127\.0\.0\.1:\d+\/ey[\w-]+/g, '<webhook>')
     .replaceAll(known.variables.ns, '{{ns}}');
   return PATTERNS.reduce((result, [pattern, placeholder]) => result.replace(pattern, placeholder), named);

@@ -88,7 +88,7 @@ const HTTP_STATUSES: Readonly<Record<number, number>> = {
   [Code.notFound]: 404,
   [Code.permissionDenied]: 403,
   [Code.resourceExhausted]: 429,
-  [Code.failedPrecondition]: 412,
+  [Code.failedPrecondition]: 400,
   [Code.outOfRange]: 400,
   [Code.unimplemented]: 501,
   [Code.unavailable]: 503,
