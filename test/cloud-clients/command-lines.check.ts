@@ -1,5 +1,6 @@
 // Each test runs its cloud's page in docs/cloud, as a reader would paste it.
 import { expect, test } from 'vitest';
+import { ROOT } from '../support/programs.ts';
 import { commandsIn, openShell } from './shell.ts';
 
 // Without this file, az looks for a newer version of itself.
@@ -37,3 +38,11 @@ test.for(CLOUDS)(
     shell.expectNoStrayPackets();
   },
 );
+
+test.for(CLOUDS)('the JavaScript in $page prints the address of a cluster', async ({ page }, context) => {
+  const shell = await openShell(context, []);
+  const script = commandsIn(page, 'JavaScript', 'js');
+  const output = await shell.run(`cd '${ROOT}'; '${process.execPath}' --input-type=module <<'END'\n${script}END`);
+  expect(output).toMatch(/https:\/\/127\.0\.0\.1:\d+\/k8s\//);
+  shell.expectNoStrayPackets();
+});
