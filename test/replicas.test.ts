@@ -40,7 +40,11 @@ test("a rollout and a watch survive the death of etcd's leader and then of the l
     const written = await first.create(ConfigMap, { metadata: { name: `c${i}` } });
     expect(await second.get(ConfigMap, written.metadata)).toEqual(written);
   }
-  const annotations = { 'kubetwin.dev/ready-after': '300ms', 'kubetwin.dev/logs': 'hello' };
+  const annotations = {
+    'kubetwin.dev/ready-after': '300ms',
+    'kubetwin.dev/logs': 'hello',
+    'kubetwin.dev/exec': '{"whoami": "nobody"}',
+  };
   const template = (image: string) => ({
     metadata: { labels: { app: 'web' }, annotations },
     spec: { containers: [{ name: 'web', image }] },
@@ -57,7 +61,7 @@ test("a rollout and a watch survive the death of etcd's leader and then of the l
   for (const kubeconfig of kubeconfigs) {
     const { kubectl } = clientsOf(context, kubeconfig);
     expect(await kubectl('logs', 'deployment/web')).toBe('hello\n');
-    expect(await kubectl('exec', 'deployment/web', '--', 'echo', 'hi')).toBe('hi\n');
+    expect(await kubectl('exec', 'deployment/web', '--', 'whoami')).toContain('nobody');
   }
   const [token, otherToken] = kubeconfigs.map((file) => /token\W+(\w+)/.exec(readFileSync(file, 'utf8'))?.[1]);
   expect(token ?? 'none').toBe(otherToken);

@@ -8,6 +8,9 @@ import { Lifetime } from '../kube/lifetime.ts';
 import { writePrivateFile } from '../cluster/private-file.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { readDocuments } from '../schema/files.ts';
+import { EtcdClient } from '../store/etcd/client.ts';
+import { explainFailure } from '../store/etcd/etcd-store.ts';
+import { persist } from '../store/etcd/patience.ts';
 import { occupy } from '../store/log/directory.ts';
 import { freePorts } from '../transport/free-ports.ts';
 import { say, shellWord } from './logger.ts';
@@ -17,6 +20,7 @@ const MEMBERS = [1, 2, 3];
 const REPLICAS = [1, 2];
 /** An etcd member that has lost its peers takes long to stop by itself. */
 const STOP_TIMEOUT = 5000;
+const ELECTION_TIMEOUT = 60_000;
 
 const ports = (count: number): z.ZodArray<z.ZodInt> => z.array(z.int().min(1).max(65_535)).length(count);
 const portsSchema = z.object({
@@ -82,7 +86,21 @@ class Children {
   }
 }
 
-async function startAll(directory: string, flags: readonly string[], children: Children): Promise<void> {
+/** Resolves once etcd has a leader. */
+async function elected(clientPorts: readonly number[], lifetime: Lifetime): Promise<void> {
+  const address = { endpoints: clientPorts.map((port) => new URL(urlOf(port))) };
+  const client = new EtcdClient(address);
+  lifetime.defer(() => client.close());
+  await persist(performance.now() + ELECTION_TIMEOUT, () => client.call('range', { key: 'health' })).catch(
+    (error: unknown) => {
+      throw explainFailure(error, address);
+    },
+  );
+  client.close();
+}
+
+async function startAll(directory: string, flags: readonly string[], lifetime: Lifetime): Promise<void> {
+  const children = new Children(directory, lifetime);
   const { clients, peers, replicas } = await portsIn(directory);
   const initialCluster = MEMBERS.map((number) => `etcd-${number}=${urlOf(peers[number - 1])}`).join(',');
   for (const number of MEMBERS) {
@@ -103,6 +121,7 @@ async function startAll(directory: string, flags: readonly string[], children: C
     );
     say(`${name}: process ${pid}, ${client}`);
   }
+  await Promise.race([elected(clients, lifetime), children.failure]);
   for (const number of REPLICAS) {
     const [name, port] = [`replica-${number}`, String(replicas[number - 1])];
     const kubeconfig = join(directory, `${name}.kubeconfig`);
@@ -133,7 +152,7 @@ export async function runReplicated(path: string, flags: readonly string[]): Pro
   const lifetime = new Lifetime();
   const { leave } = await occupy(path, async () => ({ close: () => lifetime.end() }));
   try {
-    await startAll(directory, flags, new Children(directory, lifetime));
+    await startAll(directory, flags, lifetime);
     say('The cluster is ready. Ctrl-C stops it. To use it:');
     console.log(`export KUBECONFIG=${shellWord(join(directory, 'replica-1.kubeconfig'))}`);
     await stopping;
