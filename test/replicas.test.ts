@@ -24,7 +24,10 @@ test("a rollout and a watch survive the death of etcd's leader and then of the l
     env: { ...process.env, PATH, KUBETWIN_HOME: directory },
   });
   const exited = once(all, 'exit');
-  context.onTestFinished(async () => void (all.kill() && (await exited)));
+  context.onTestFinished(async () => {
+    all.kill();
+    await exited;
+  });
   let output = '';
   all.stderr.on('data', (text) => (output += text));
   await expect.poll(() => output).toContain('The cluster is ready');

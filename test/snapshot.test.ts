@@ -46,7 +46,7 @@ async function stateOf({ kubectl }: Server) {
   );
   const own = items.filter(({ metadata }: any) => metadata.name !== 'kubernetes');
   return {
-    objects: own.map(({ metadata: { resourceVersion: _, ...metadata }, ...rest }: any) => ({ ...rest, metadata })),
+    objects: own.map((object: any) => ({ ...object, metadata: { ...object.metadata, resourceVersion: '' } })),
     revisions: own.map(({ metadata }: any) => Number(metadata.resourceVersion)),
   };
 }

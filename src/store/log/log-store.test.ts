@@ -138,7 +138,7 @@ test.each([['write'], ['sync'], ['write', 'truncate']])(
 test('writes go on while a checkpoint is stuck, and after it has failed', async () => {
   const disk = new FakeDisk();
   const store = await openLog(disk, { logBytes: 40 });
-  let fail = (_: Error) => {};
+  let fail: (error: Error) => void = () => {};
   const stuck = new Promise<void>((_, reject) => (fail = reject));
   disk.before = (operation, name) => (operation === 'sync' && name.startsWith('checkpoint') ? stuck : undefined);
   for (const key of 'abc') await store.commit([put(key, '1')]);
