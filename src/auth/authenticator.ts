@@ -16,13 +16,21 @@ export interface Credentials {
 /** Recognises tokens of some other issuer. */
 export type TokenSource = (token: string) => User | undefined;
 
+interface AuthenticatorOptions {
+  readonly tokens: ServiceAccountTokens;
+  readonly staticTokens: ReadonlyMap<string, User>;
+  readonly refusesAnonymous?: boolean;
+}
+
 const INVALID_TOKEN = 'invalid bearer token';
 
 export class Authenticator {
   readonly #tokens: ServiceAccountTokens;
   readonly #sources: TokenSource[];
+  readonly #refusesAnonymous: boolean;
 
-  constructor({ tokens, staticTokens }: { tokens: ServiceAccountTokens; staticTokens: ReadonlyMap<string, User> }) {
+  constructor({ tokens, staticTokens, refusesAnonymous = false }: AuthenticatorOptions) {
+    this.#refusesAnonymous = refusesAnonymous;
     this.#tokens = tokens;
     this.#sources = [(token) => staticTokens.get(token)];
   }
@@ -38,7 +46,7 @@ export class Authenticator {
       return withImplicitGroup({ username: peer.commonName, groups: peer.organizations, extra });
     }
     const token = authorization && /^\s*bearer (\S+)/i.exec(authorization)?.[1];
-    if (!token && peer !== 'invalid') return ANONYMOUS;
+    if (!token && peer !== 'invalid' && !this.#refusesAnonymous) return ANONYMOUS;
     const identity = token ? this.#identify(token, this.#tokens.audiences) : INVALID_TOKEN;
     if (typeof identity === 'string') throw unauthorized();
     return withImplicitGroup(identity.user);

@@ -46,10 +46,12 @@ const PRIVILEGED: Decision = { allowed: true, reason: '' };
 
 export class Authorizer {
   readonly #objects: ObjectReader;
+  readonly #alwaysAllow: boolean;
   /** By namespace, with '' for the cluster. Each is built when first asked for, and dropped when a binding changes. */
   readonly #indexes = new Map<string, GrantIndex>();
 
-  constructor(objects: ObjectReader) {
+  constructor(objects: ObjectReader, { alwaysAllow = false } = {}) {
+    this.#alwaysAllow = alwaysAllow;
     this.#objects = objects;
     for (const kind of [ClusterRoleBinding, RoleBinding]) {
       objects.subscribe(kind, (binding, previous) =>
@@ -59,7 +61,7 @@ export class Authorizer {
   }
 
   decide(access: Access): Decision {
-    if (access.user.groups.includes(MASTERS)) return PRIVILEGED;
+    if (this.#alwaysAllow || access.user.groups.includes(MASTERS)) return PRIVILEGED;
     const missing: RoleRef[] = [];
     for (const { binding, decision } of this.#grantsOf(
       access.user,

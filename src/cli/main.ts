@@ -6,6 +6,7 @@ import { addClock } from './commands/clock.ts';
 import { addControlPlane } from './commands/control-plane.ts';
 import { addCloud } from './commands/cloud.ts';
 import { addDown } from './commands/down.ts';
+import { addEnvtest } from './commands/envtest.ts';
 import { addExplain } from './commands/explain.ts';
 import { addFault } from './commands/fault.ts';
 import { addLs } from './commands/ls.ts';
@@ -37,6 +38,7 @@ const COMMANDS = [
   addTrace,
   addSimulation,
   addCloud,
+  addEnvtest,
 ];
 
 const program = new Command('kubetwin')

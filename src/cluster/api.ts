@@ -15,6 +15,7 @@ import { type BackendOptions, RoutedBackends } from '../registry/routed-backends
 import { Catalog } from '../schema/catalog/catalog.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
 import type { ClusterOptions } from './options.ts';
+import type { ServerSettings } from './server-settings.ts';
 
 const ISSUER = 'https://kubernetes.default.svc';
 const SERVICE_CIDR = '10.96.0.0/16';
@@ -40,6 +41,7 @@ export function createApi(
   credentials: Credentials,
   options: ClusterOptions,
   plugins: readonly Plugin[] = [],
+  { serves, serviceCidr = SERVICE_CIDR, serviceAccounts, alwaysAllow, refusesAnonymous }: ServerSettings = {},
 ): Api {
   const version = versionInfo(options.kubeVersion ?? KUBERNETES_VERSION);
   if (options.kubeVersion !== undefined) {
@@ -48,13 +50,15 @@ export function createApi(
   const routes = routesOf(options);
   const registry = new Registry({
     ...parts,
-    catalog: new Catalog(),
+    catalog: new Catalog(serves),
     settings: {
-      serviceCidr: SERVICE_CIDR,
+      serviceCidr,
       enabledPlugins: options.enableAdmissionPlugins ?? [],
       disabledPlugins: options.disableAdmissionPlugins ?? [],
     },
-    serviceAccounts: { issuer: ISSUER, signingKey: credentials.signingKey },
+    alwaysAllow,
+    refusesAnonymous,
+    serviceAccounts: serviceAccounts ?? { issuer: ISSUER, signingKey: credentials.signingKey },
     staticTokens: new Map([[credentials.adminToken, ADMIN]]),
     backends: (services) =>
       new RoutedBackends(services, {

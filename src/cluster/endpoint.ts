@@ -6,6 +6,7 @@ import { issueServing, type KeyPair } from '../transport/certificates.ts';
 import { listen } from '../transport/listen.ts';
 import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
+import type { ServerSettings } from './server-settings.ts';
 
 const LOOPBACK = '127.0.0.1';
 const IN_CLUSTER_NAMES = [
@@ -47,6 +48,7 @@ export async function openEndpoint(
   authority: KeyPair,
   options: ClusterOptions,
   lifetime: Lifetime,
+  { serving, clientCa = '' }: ServerSettings = {},
 ): Promise<Endpoint> {
   const { port = 0 } = options;
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
@@ -55,7 +57,10 @@ export async function openEndpoint(
   const listener = await listen({
     host,
     port,
-    tls: { ...issueServing(authority, [...names, ...IN_CLUSTER_NAMES]), clientCa: authority.cert },
+    tls: {
+      ...(serving ?? issueServing(authority, [...names, ...IN_CLUSTER_NAMES])),
+      clientCa: authority.cert + clientCa,
+    },
     onRequest: (exchange) => void server.handle(exchange),
     onUpgrade: (exchange, socket, head) => void server.handle(exchange, { socket, head }),
   });

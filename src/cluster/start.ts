@@ -32,6 +32,7 @@ import { serveMetricsApi } from './metrics-api.ts';
 import { createNodes, hasOwnNodes, planNodes } from './nodes.ts';
 import type { ClusterOptions } from './options.ts';
 import { startClusterScheduler } from './scheduler.ts';
+import type { ServerSettings } from './server-settings.ts';
 import { snapshotRoute } from './snapshots/route.ts';
 import { openStorage } from './storage.ts';
 import { clusterStreams } from './streams.ts';
@@ -66,6 +67,7 @@ export interface Embedding {
   readonly plugins?: readonly Plugin[];
   /** Makes the cluster a fork. */
   readonly origin?: Origin;
+  readonly settings?: ServerSettings;
 }
 
 /** Resolves once the cluster is usable. If it cannot start, it leaves nothing running. */
@@ -81,7 +83,7 @@ export async function startCluster(options: ClusterOptions, embedding: Embedding
 
 async function assemble(
   options: ClusterOptions,
-  { mount, plugins, origin }: Embedding,
+  { mount, plugins, origin, settings = {} }: Embedding,
   lifetime: Lifetime,
 ): Promise<RunningCluster> {
   const { name = 'kubetwin', logger = SILENT, logRequests } = options;
@@ -100,6 +102,7 @@ async function assemble(
     credentials,
     options,
     plugins,
+    settings,
   );
   const connectAs = (user: User, isComponent = false, until = lifetime): InProcessConnection => {
     const connection = new InProcessConnection(api, user, { isComponent });
@@ -120,10 +123,11 @@ async function assemble(
     pathPrefix: mount?.pathPrefix,
   });
   const endpoint =
-    mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime));
-  const rootCa = mount?.ca ?? authority.cert;
+    mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime, settings));
+  const rootCa = mount?.ca ?? settings.serving?.cert ?? authority.cert;
+  const clientCa = settings.clientCa ?? authority.cert;
   await storage.rememberPort(endpoint.port);
-  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa: authority.cert });
+  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa });
   await serveCustomResources(api.services);
   await aggregation.start();
   expireEvents(api.services);

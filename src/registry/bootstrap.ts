@@ -5,7 +5,6 @@ import { equal, omit } from '../kube/json.ts';
 import { joinApiVersion, keyOf } from '../kube/kind.ts';
 import { timestamp } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types.ts';
-import type { ApiResource } from '../schema/catalog/catalog.ts';
 import { flowControlDefaults } from './bootstrap/flow-control.ts';
 import {
   defaultServiceCidr,
@@ -47,7 +46,9 @@ export async function bootstrap(services: Services, options: BootstrapOptions): 
     catalog.resources.map((each) => [`${joinApiVersion(each.group, each.version)} ${each.kind}`, each]),
   );
   const plant = (seed: Seed, refresh: boolean): Promise<unknown> | undefined => {
-    const collection = collectionOf(collections.get(`${seed.apiVersion} ${seed.kind}`) as ApiResource);
+    const resource = collections.get(`${seed.apiVersion} ${seed.kind}`);
+    if (resource === undefined) return undefined;
+    const collection = collectionOf(resource);
     const key = keyOf(seed.metadata);
     const old = store.collection(collection).get(key);
     if (old && (!refresh || equal(omit(old.value, 'metadata'), omit(seed, 'metadata')))) return undefined;

@@ -27,6 +27,8 @@ export interface RegistryOptions
   extends Pick<Services, 'catalog' | 'clock' | 'random' | 'logger' | 'settings' | 'store'> {
   readonly serviceAccounts: Omit<ConstructorParameters<typeof ServiceAccountTokens>[0], 'objects'>;
   readonly staticTokens: ReadonlyMap<string, User>;
+  readonly alwaysAllow?: boolean;
+  readonly refusesAnonymous?: boolean;
   readonly backends: (services: Services) => Backends;
   readonly admission: (services: Services) => Admission;
 }
@@ -41,7 +43,15 @@ export class Registry {
   readonly services: Services;
   readonly #admission: Admission;
 
-  constructor({ serviceAccounts, staticTokens, backends, admission, ...parts }: RegistryOptions) {
+  constructor({
+    serviceAccounts,
+    staticTokens,
+    alwaysAllow,
+    refusesAnonymous,
+    backends,
+    admission,
+    ...parts
+  }: RegistryOptions) {
     const objects = new StoredObjects(parts.store);
     const tokens = new ServiceAccountTokens({ ...serviceAccounts, objects });
     const made = new Map<unknown, unknown>();
@@ -53,8 +63,8 @@ export class Registry {
       ...parts,
       objects,
       tokens,
-      authenticator: new Authenticator({ tokens, staticTokens }),
-      authorizer: new Authorizer(objects),
+      authenticator: new Authenticator({ tokens, staticTokens, refusesAnonymous }),
+      authorizer: new Authorizer(objects, { alwaysAllow }),
       resources: new Resources(parts.catalog, STRATEGIES, parts.store),
       writes: this.#internalWrites(),
       get backends(): Backends {

@@ -26,6 +26,17 @@ export class Catalog {
   readonly resources: readonly ApiResource[] = resources;
   readonly #shapes = new Map<string, StructShape>();
 
+  /** With `serves`, it lists only those resources, and the groups and versions that they are in. */
+  constructor(serves?: (resource: ApiResource) => boolean) {
+    if (serves === undefined) return;
+    this.resources = resources.filter(serves);
+    const isServed = (group: string, version: string): boolean =>
+      this.resources.some((each) => each.group === group && each.version === version);
+    this.groups = groups
+      .map((group) => ({ ...group, versions: group.versions.filter((version) => isServed(group.name, version)) }))
+      .filter(({ versions }) => versions.length > 0);
+  }
+
   /** The shape of a type, by its OpenAPI name. */
   shape(name: string): StructShape {
     return this.#shapes.get(name) ?? this.#buildStruct(name);
