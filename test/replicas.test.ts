@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../src/client/connect.ts';
 import { createCluster } from '../src/index.ts';
-import { ConfigMap, Deployment, Lease, Pod } from '../src/kube/types.ts';
+import { ConfigMap, Deployment, Lease, Pod, ServiceAccount } from '../src/kube/types.ts';
 import { createAuthority, issueClient, issueServing } from '../src/transport/certificates.ts';
 import { buildKubetwin, KUBETWIN } from './support/cli.ts';
 import { clientsOf, outputOf, temporaryFolder } from './support/commands.ts';
@@ -43,6 +43,11 @@ test("a rollout and a watch survive the death of etcd's leader and then of the l
     const written = await first.create(ConfigMap, { metadata: { name: `c${i}` } });
     expect(await second.get(ConfigMap, written.metadata)).toEqual(written);
   }
+  await first.create(ServiceAccount, { metadata: { name: 'robot' } });
+  const robot = (await clientsOf(context, kubeconfigs[0] ?? '').kubectl('create', 'token', 'robot')).trim();
+  expect(await clientsOf(context, kubeconfigs[1] ?? '').kubectl('auth', 'whoami', `--token=${robot}`)).toContain(
+    'default:robot',
+  );
   const annotations = {
     'kubetwin.dev/ready-after': '300ms',
     'kubetwin.dev/logs': 'hello',

@@ -57,13 +57,16 @@ export class ApiServer {
   /** `url` differs from the exchange's own where the cluster is served under a path prefix. Never rejects. */
   async handle(exchange: Exchange, upgrade?: Upgrade, url = exchange.url): Promise<void> {
     const started = performance.now();
-    const { logger } = this.#api.services;
+    const { logger, store } = this.#api.services;
     const warnings: string[] = [];
     const mark = url.indexOf('?');
     const path = (mark < 0 ? url : url.slice(0, mark)).replace(/(?<=.)\/$/, '');
     const query = new URLSearchParams(mark < 0 ? '' : url.slice(mark + 1));
     let address: ResourceAddress | undefined;
     try {
+      // Who is asking, what they may do and which kinds exist may all have just been changed through another replica.
+      const catchingUp = path.startsWith('/api') ? store.catchUp() : undefined;
+      if (catchingUp) await catchingUp;
       const user = this.#identify(exchange);
       address = addressOf(exchange.method, path, query);
       await this.#dispatch({ exchange, upgrade, user, path, query, address, warnings });
