@@ -5,6 +5,7 @@ import { labelValueProblems } from '../kube/names.ts';
 import { canonicalQuantity } from '../kube/quantity.ts';
 import { Fleet, type FleetOptions } from '../node/fleet.ts';
 import { DEFAULT_GROUP_NAME, type NodeGroup } from '../node/groups.ts';
+import { Kwok, type KwokOptions } from '../node/kwok/kwok.ts';
 import type { Provider } from '../node/provider.ts';
 import { type SimulatedOptions, SimulatedProvider } from '../node/providers/simulated/provider.ts';
 import type { Configuration } from './config-schema.ts';
@@ -69,7 +70,9 @@ export async function planFleet(options: FleetConfig, defaultNodes = DEFAULT_NOD
   };
 }
 
-export type FleetWiring = Omit<FleetOptions, 'providerFor'> & Pick<SimulatedOptions, 'standIn' | 'behaviourOf'>;
+export type FleetWiring = Omit<FleetOptions, 'providerFor'> &
+  KwokOptions &
+  Pick<SimulatedOptions, 'standIn' | 'behaviourOf'>;
 
 /** A fleet with no group yet. Groups share one provider of each kind. */
 export function createFleet(
@@ -78,14 +81,25 @@ export function createFleet(
   wiring: FleetWiring,
   lifetime: Lifetime,
 ): Fleet {
-  const simulated = new SimulatedProvider(context, { ...wiring, rules: plan.podRules });
-  const providerFor = ({ name, provider = 'simulated' }: NodeGroup): Provider => {
+  const kwok = new Kwok(context, wiring);
+  const simulated = new SimulatedProvider(context, {
+    ...wiring,
+    rules: plan.podRules,
+    behaviourOf: (pod) => wiring.behaviourOf?.(pod) ?? kwok.behaviourOf(pod),
+  });
+  const providerFor = async ({ name, provider = 'simulated' }: NodeGroup): Promise<Provider> => {
+    // No pod may start before the Stages are known.
+    await kwokStarted;
     if (provider === 'simulated') return simulated;
     throw new UsageError(`node group ${name}: there is no provider "${provider}"`);
   };
   // The kubelet stops first, or it would report the containers that a closing provider ends.
   lifetime.defer(() => fleet.kubelet.closeProviders());
-  const fleet = new Fleet({ ...context, signal: lifetime.signal() }, { ...wiring, providerFor });
+  const fleet = new Fleet(
+    { ...context, signal: lifetime.signal() },
+    { ...wiring, ...kwok.kubeletOptions, providerFor },
+  );
+  const kwokStarted = context.clock.track(kwok.start(fleet, simulated));
   return fleet;
 }
 

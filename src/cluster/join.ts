@@ -80,10 +80,11 @@ export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promi
     const route = routeToPod(routes, (ref) => context.informers.of(Service).get(ref), pod, port);
     return route && dialRoute(route, context.signal);
   };
+  const claimant = `node/${plan.groups[0]?.name ?? ''}`;
   const fleet = createFleet(
     context,
     plan,
-    { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn },
+    { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn, claimant },
     lifetime,
   );
   await fillFleet(fleet, plan);

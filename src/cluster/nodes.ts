@@ -31,5 +31,6 @@ export function createNodes(
   if (!hasOwnNodes(plan, { apiOnly, bare })) return undefined;
   // These nodes are known to be alive, so a fast clock need not spend its time on their leases.
   const leaseInterval = seconds(Math.max(10, speed));
-  return createFleet(components.contextFor('kubelet'), plan, { waivers, behaviourOf, leaseInterval }, lifetime);
+  const wiring = { waivers, behaviourOf, leaseInterval, claimant: bare ? undefined : 'cluster' };
+  return createFleet(components.contextFor('kubelet'), plan, wiring, lifetime);
 }

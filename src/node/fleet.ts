@@ -28,6 +28,14 @@ export interface FleetOptions extends KubeletOptions {
   readonly endpoint?: { readonly address: string; readonly port: number };
 }
 
+/** Where a node says that its kubelet is. */
+export interface KubeletEndpoint {
+  readonly address: string;
+  readonly port: number;
+  /** Whether the address is real. */
+  readonly joined: boolean;
+}
+
 export interface Member {
   readonly name: string;
   readonly group: string;
@@ -170,6 +178,12 @@ export class Fleet {
     return nodeOf(group, { ...place, kubeletPort: endpoint?.port ?? KUBELET_PORT, joined: endpoint !== undefined });
   }
 
+  /** For a further node, in a group or not. */
+  newEndpoint(): KubeletEndpoint {
+    const { address = this.#newAddress(), port = KUBELET_PORT } = this.#options.endpoint ?? {};
+    return { address, port, joined: this.#options.endpoint !== undefined };
+  }
+
   /** Whether a Node belongs to someone else, although it may bear the name of one of our groups. */
   #isForeign(node: Node): boolean {
     return fleetKindOf(node) !== (this.#options.endpoint ? 'joined' : 'own');
@@ -214,7 +228,7 @@ export class Fleet {
   }
 
   #enrol(state: GroupState, zone = emptiestZone(state), quietly = false): Member {
-    const address = this.#options.endpoint?.address ?? this.#newAddress();
+    const { address } = this.newEndpoint();
     const place = { index: this.#nextIndex(state), zone, address };
     const { name } = this.templateOf(state.group, place).metadata;
     const member = { ...place, name, group: state.group.name, since: this.#context.clock.now(), boot: undefined };

@@ -52,6 +52,10 @@ export class Kubelet implements NodeDirectory {
     return this.#providers.has(name);
   }
 
+  providerOf(name: string): Provider | undefined {
+    return this.#providers.get(name);
+  }
+
   accessTo(name: string): PodAccess | undefined {
     const provider = this.#providers.get(name);
     return provider && new PodAccess(name, provider, this.#context.informers.of(Pod));

@@ -33,6 +33,8 @@ export interface PodControllerOptions {
   readonly waivers?: Waivers;
   /** Asked at every change. A pod that it refuses is left to someone else, and taken back as its status then stands. */
   podFilter?(pod: Pod): boolean;
+  /** Whether a node runs even the pods that do not fit it. */
+  admitsAll?(node: Node): boolean;
 }
 
 /** A controller replaces a rejected pod at once, so without a pause the two would never let time move. */
@@ -107,6 +109,11 @@ export class PodController {
     for (const pod of this.#pods.lookup(byNodeName, nodeName)) this.#podChanged(pod, pod);
   }
 
+  /** For whoever starts a pod that the filter has refused. */
+  allocateAddress({ spec }: Node): string {
+    return this.#context.addresses.allocate(spec.podCIDR);
+  }
+
   #nodeChanged(node: Node): void {
     const host = this.#hosts.get(node.metadata.name);
     if (host === undefined) return;
@@ -173,7 +180,8 @@ export class PodController {
     if (worker === undefined) {
       if (latest === undefined) return settled;
       const isNew = !host.allocations.of(uid) && !isTerminal(latest) && !latest.metadata.deletionTimestamp;
-      const refusal = isNew ? host.allocations.refusalOf(latest, host.node) : undefined;
+      const mustFit = isNew && !this.#options.admitsAll?.(host.node);
+      const refusal = mustFit ? host.allocations.refusalOf(latest, host.node) : undefined;
       if (refusal) return this.#reject(latest, host, refusal);
       if (isNew) host.allocations.grant(latest);
       worker = this.#workerFor(latest, host);
