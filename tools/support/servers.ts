@@ -38,7 +38,11 @@ export async function buildKubetwin(): Promise<void> {
 }
 
 /** Runs `kubetwin up` with these flags, and resolves once the cluster is usable. */
-export async function launchKubetwin(flags: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<KubetwinServer> {
+export async function launchKubetwin(
+  flags: readonly string[],
+  env: NodeJS.ProcessEnv = {},
+  timeoutMs = START_TIMEOUT_MS,
+): Promise<KubetwinServer> {
   const { readyFile, ...server } = await launchUntilWritten('up', 'kubeconfig', flags, env);
   return { ...server, kubeconfig: readyFile };
 }
@@ -69,7 +73,7 @@ export async function launchUntilWritten(
     rmSync(folder, { recursive: true, force: true });
   };
 
-  const deadline = Date.now() + START_TIMEOUT_MS;
+  const deadline = Date.now() + timeoutMs;
   while (!existsSync(readyFile)) {
     if (child.exitCode !== null || child.signalCode !== null || Date.now() > deadline) {
       await stop();

@@ -5,17 +5,20 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { connect } from '../../../src/client/connect.ts';
-import { Deployment } from '../../../src/kube/types.ts';
+import { Deployment, Namespace } from '../../../src/kube/types.ts';
 import { cpuSeconds, memoryMiB, type Report } from '../../loadgen/meter.ts';
 import { launchEtcd } from '../../support/etcd.ts';
 import { ROOT } from '../../support/programs.ts';
 import { LIKE_REFERENCE, launchKubetwin, withServer } from '../../support/servers.ts';
 import { toolArguments } from '../../support/tools.ts';
+import { multiplyNamespace } from '../multiply.ts';
 import type { Survey } from '../scenario.ts';
 
 const CREATIONS = 10_000;
 const RUNNING_PODS = 100_000;
-const PODS_PER_DEPLOYMENT = 100;
+const PODS_PER_NODE = 100;
+const NAMESPACE = 'team';
+const RESTART_TIMEOUT_MS = 600_000;
 
 /** A survey of kubetwin alone, with an empty directory to keep a cluster in. */
 function withDataDir(name: string, report: (dataDir: string, scale: number) => Promise<string>): Survey {
@@ -55,36 +58,33 @@ export const durability = withDataDir('durability', async (dataDir, scale) => {
   return [`The cost of durability, in creating ${size} pods:`, ...lines].join('\n');
 });
 
-async function rollOut(kubeconfig: string, deployments: number): Promise<void> {
+async function rollOut(kubeconfig: string): Promise<void> {
   const client = await connect({ kubeconfig });
   try {
-    for (let number = 0; number < deployments; number++) {
-      const labels = { app: `web-${number}` };
-      const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1' }] } };
-      const spec = { replicas: PODS_PER_DEPLOYMENT, selector: { matchLabels: labels }, template };
-      await client.create(Deployment, { metadata: { name: labels.app }, spec });
-    }
-    const isDone = ({ status }: Deployment): boolean => status.availableReplicas === PODS_PER_DEPLOYMENT;
-    while (!(await client.list(Deployment)).items.every(isDone)) await sleep(2000);
+    const [metadata, labels] = [{ namespace: NAMESPACE, name: 'web' }, { app: 'web' }];
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1' }] } };
+    await client.create(Namespace, { metadata: { name: NAMESPACE } });
+    await client.create(Deployment, {
+      metadata,
+      spec: { replicas: PODS_PER_NODE, selector: { matchLabels: labels }, template },
+    });
+    while ((await client.get(Deployment, metadata)).status.availableReplicas !== PODS_PER_NODE) await sleep(200);
   } finally {
     client.close();
   }
 }
 
 export const restart = withDataDir('restart', async (dataDir, scale) => {
-  const deployments = Math.ceil((RUNNING_PODS * scale) / PODS_PER_DEPLOYMENT);
-  const flags = ['--data-dir', dataDir, `--nodes=${deployments}`];
-  const first = await launchKubetwin(flags);
-  await rollOut(first.kubeconfig, deployments).finally(() => {
-    first.process.kill('SIGKILL');
-    return first.stop();
-  });
+  const nodes = Math.ceil((RUNNING_PODS * scale) / PODS_PER_NODE);
+  const flags = ['--data-dir', dataDir, `--nodes=${nodes}`];
+  await withServer(launchKubetwin(flags), ({ kubeconfig }) => rollOut(kubeconfig));
+  await multiplyNamespace(dataDir, NAMESPACE);
   const bytes = readdirSync(dataDir).reduce((sum, name) => sum + statSync(join(dataDir, name)).size, 0);
   const started = performance.now();
   return withServer(
-    launchKubetwin(flags),
+    launchKubetwin(flags, {}, RESTART_TIMEOUT_MS),
     ({ pids: [pid = 0] }) =>
-      `After kill -9, ${deployments * PODS_PER_DEPLOYMENT} running pods on ${deployments} nodes (${Math.round(bytes / 2 ** 20)} MiB on disk) ` +
+      `From a checkpoint, ${nodes * PODS_PER_NODE} running pods on ${nodes} nodes (${Math.round(bytes / 2 ** 20)} MiB on disk) ` +
       `were usable again in ${((performance.now() - started) / 1000).toFixed(1)} s, with ${cpuSeconds(pid)} s of CPU ` +
       `and ${Math.round(memoryMiB(pid, 'VmHWM'))} MiB of memory.`,
   );
