@@ -7,6 +7,8 @@ export default defineConfig({
     isolate: false,
     // Frozen objects prove that nobody changes what the store shares.
     env: { KUBETWIN_FREEZE: '1' },
+    // The examples import the built package by its name, and need it as a user gets it.
+    server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000 } },

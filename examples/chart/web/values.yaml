@@ -1,0 +1,3 @@
+image: example.test/web:1
+replicas: 2
+podAnnotations: {}
