@@ -8,6 +8,7 @@ import type { Registry } from '../registry/registry.ts';
 import type { Answer, Caller } from '../registry/request.ts';
 import { Discovery } from './discovery.ts';
 import { ConnectionDropped, type Faults } from './faults.ts';
+import { MemoryGuard } from './memory-guard.ts';
 import { RequestLog } from './request-log.ts';
 import type { RequestFacts } from './request-match.ts';
 import type { VersionInfo } from './version-info.ts';
@@ -47,6 +48,7 @@ export class Api {
   readonly discovery: Discovery;
   readonly version: VersionInfo;
   readonly faults: Faults;
+  readonly memory: MemoryGuard;
   readonly requests = new RequestLog();
 
   constructor(registry: Registry, version: VersionInfo, faults: Faults) {
@@ -55,6 +57,8 @@ export class Api {
     this.discovery = new Discovery(registry.services);
     this.version = version;
     this.faults = faults;
+    this.memory = new MemoryGuard(registry.services);
+    this.memory.onPressure(() => this.requests.forgetRecent());
   }
 
   authorise(access: Access): void {
@@ -71,10 +75,15 @@ export class Api {
         isComponent,
         ...(typeof name === 'string' && { name: name.slice(0, LONGEST_NAME) }),
       };
-      return this.pass(access, extras, () => this.registry.call(call, caller));
+      return this.pass(access, extras, () => this.#perform(call, caller));
     }
     this.authorise(access);
-    return this.registry.call(call, caller);
+    return this.#perform(call, caller);
+  }
+
+  #perform(call: ResourceCall, caller: Caller): Promise<Answer> {
+    const admitted = this.memory.admit(call, caller.bodySize);
+    return admitted ? admitted.then(() => this.registry.call(call, caller)) : this.registry.call(call, caller);
   }
 
   async watch(call: ResourceCall, caller: Caller, listener: WatchListener<KubeObject>): Promise<Watcher> {

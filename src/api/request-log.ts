@@ -16,6 +16,17 @@ export interface RequestRecord extends RequestFacts {
 const KEPT_RECORDS = 10_000;
 const KEPT_USERS = 1000;
 const KEPT_NEEDS = 10_000;
+const LONGEST_TEXT = 1024;
+
+/** The copy matters too, since a part of a string keeps the whole alive, and a URL may be a megabyte long. */
+function clipped(record: RequestRecord): RequestRecord {
+  const clip = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? value.slice(0, LONGEST_TEXT) : value;
+  return JSON.parse(JSON.stringify(record, clip)) as RequestRecord;
+}
+
+const needOf = ({ verb, group, plural, subresource, namespace, path }: RequestRecord): string =>
+  `${verb} ${path ?? `${group} ${plural} ${subresource} ${namespace}`}`;
 
 export class RequestLog {
   /** Told of each record, as the audit log is. */
@@ -34,6 +45,10 @@ export class RequestLog {
     this.listener?.(record);
   }
 
+  forgetRecent(): void {
+    this.#ring.length = this.#next = 0;
+  }
+
   /** Oldest first. */
   records(match: RequestMatch = {}): RequestRecord[] {
     const all = [...this.#ring.slice(this.#next), ...this.#ring.slice(0, this.#next)];
@@ -46,9 +61,9 @@ export class RequestLog {
   }
 
   #need(record: RequestRecord): void {
-    const { user, verb, group, plural, subresource, namespace, path } = record;
-    const needs = this.#needs.get(user) ?? this.#needs.set(user, new Map());
-    const key = `${verb} ${path ?? `${group} ${plural} ${subresource} ${namespace}`}`;
-    if (needs.size < KEPT_NEEDS && !needs.has(key)) needs.set(key, record);
+    const needs = this.#needs.get(record.user) ?? this.#needs.set(record.user, new Map());
+    if (needs.size >= KEPT_NEEDS || needs.has(needOf(record))) return;
+    const kept = clipped(record);
+    needs.set(needOf(kept), kept);
   }
 }

@@ -47,6 +47,16 @@ export function withClusterFlags(command: Command): Command {
     .option('--advertise-address <address>', 'the address to put in the kubeconfig')
     .option('--tls-san <name>', 'a further name or address for the serving certificate', collect)
     .option('--reach-nodes <cidr>', 'where nodes that join may be dialled, besides loopback', collect)
+    .option(
+      '--max-requests-inflight <count>',
+      'answer 429 past this many requests (default: up to 10000)',
+      positiveNumber,
+    )
+    .option(
+      '--max-watches <count>',
+      'answer 429 past this many watches and streams (default: up to 50000)',
+      positiveNumber,
+    )
     .optionsGroup('Storage:');
   return withBackEndFlags(command)
     .option('--etcd-listen <host:port>', 'serve the etcd v3 API; off loopback it needs the three TLS files')

@@ -23,6 +23,9 @@ export interface ClusterOptions extends FleetConfig {
   readonly advertiseAddress?: string;
   /** Further names and addresses for the serving certificate. */
   readonly tlsSans?: readonly string[];
+  /** Past these, clients get 429. By default they depend on the size of the heap. */
+  readonly maxRequestsInflight?: number;
+  readonly maxWatches?: number;
   /** What `/version` reports. Behaviour stays that of 1.34. */
   readonly kubeVersion?: string;
 

@@ -121,6 +121,7 @@ async function assemble(
     routes: [snapshotRoute(api.services), adminRoute(api, injector), aggregation.route, streams],
     logRequests,
     pathPrefix: mount?.pathPrefix,
+    limits: options,
   });
   const endpoint =
     mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime, settings));

@@ -1,4 +1,5 @@
 // Reading the body of a request into JSON values.
+import type { MemoryGuard } from '../api/memory-guard.ts';
 import { badRequest, messageOf, StatusError, tooLarge } from '../kube/errors.ts';
 import { isObject, type JsonObject, omit, quote } from '../kube/json.ts';
 import { type DeleteParameters, PATCH_CONTENT_TYPES, type PatchType } from '../kube/request.ts';
@@ -8,6 +9,7 @@ import { jsonType } from '../schema/decode-error.ts';
 import { parseJson } from '../schema/json.ts';
 import { normalise } from '../schema/normalise.ts';
 import { unclassified } from '../schema/patch/errors.ts';
+import { LARGE_BYTES } from '../transport/buffers.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
 import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
@@ -15,6 +17,9 @@ import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 const OPEN_BRACE = 0x7b;
+/** One of these comes with each value, in JSON and in YAML. */
+const VALUE_MARKS = Buffer.from(',\n{[');
+const BYTES_PER_VALUE = 300;
 const NO_TYPE = "couldn't get version/kind; json parse error: ";
 const TYPE_FIELDS = String.raw`struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }`;
 
@@ -35,9 +40,18 @@ function unsupported(accepted: readonly string[]): StatusError {
   return new StatusError(415, 'UnsupportedMediaType', message);
 }
 
-export async function readBytes(exchange: Exchange): Promise<Buffer> {
+/** The most that decoding a body may put on the heap. Long strings are cheap, and it is the number of values that costs. */
+function decodedSize(bytes: Buffer, mediaType: string): number {
+  if (mediaType === MEDIA_TYPES.protobuf) return bytes.length * 4;
+  let values = 0;
+  for (const mark of VALUE_MARKS) for (let at = -1; (at = bytes.indexOf(mark, at + 1)) >= 0; ) values++;
+  return bytes.length * 4 + values * BYTES_PER_VALUE;
+}
+
+async function readBytes(exchange: Exchange, memory: MemoryGuard): Promise<Buffer> {
   const bytes = await exchange.readBody(MAX_BODY_BYTES);
   if (bytes === undefined) throw tooLarge(`limit is ${MAX_BODY_BYTES}`);
+  if (bytes.length > LARGE_BYTES) memory.requireRoom(decodedSize(bytes, mediaTypeOf(exchange)));
   return bytes;
 }
 
@@ -105,8 +119,13 @@ async function decodeObject(bytes: Buffer, encoding: Encoding, codecs: Codecs): 
   return { ...body, value: value as JsonObject };
 }
 
-export async function readObject(exchange: Exchange, codecs: Codecs, { kind, custom }: Resource): Promise<Body> {
-  const bytes = await readBytes(exchange);
+export async function readObject(
+  exchange: Exchange,
+  memory: MemoryGuard,
+  codecs: Codecs,
+  { kind, custom }: Resource,
+): Promise<Body> {
+  const bytes = await readBytes(exchange, memory);
   const encoding = encodingSent(exchange, custom);
   try {
     const body = await decodeObject(bytes, encoding, codecs);
@@ -133,7 +152,12 @@ async function parseConfiguration(bytes: Buffer, strict: boolean): Promise<Body>
   return { ...body, value };
 }
 
-export async function readPatch(exchange: Exchange, { custom }: Resource, strict: boolean): Promise<Body> {
+export async function readPatch(
+  exchange: Exchange,
+  memory: MemoryGuard,
+  { custom }: Resource,
+  strict: boolean,
+): Promise<Body> {
   const offered = (Object.keys(PATCH_CONTENT_TYPES) as PatchType[]).filter((type) => !custom || type !== 'strategic');
   const mediaType = mediaTypeOf(exchange);
   const patchType = offered.find((type) => PATCH_CONTENT_TYPES[type] === mediaType);
@@ -141,7 +165,7 @@ export async function readPatch(exchange: Exchange, { custom }: Resource, strict
     if (custom) throw unsupported(offered.map((type) => PATCH_CONTENT_TYPES[type]));
     throw new StatusError(415, 'UnsupportedMediaType', '415: Unsupported Media Type', {});
   }
-  const bytes = await readBytes(exchange);
+  const bytes = await readBytes(exchange, memory);
   if (patchType === 'apply') return { ...(await parseConfiguration(bytes, strict)), patchType };
   try {
     return { ...parseJsonBody(bytes), patchType };
@@ -153,10 +177,11 @@ export async function readPatch(exchange: Exchange, { custom }: Resource, strict
 /** Undefined if there is no body, and the options are in the query. */
 export async function readDeleteOptions(
   exchange: Exchange,
+  memory: MemoryGuard,
   codecs: Codecs,
   catalog: Catalog,
 ): Promise<DeleteParameters | undefined> {
-  const bytes = await readBytes(exchange);
+  const bytes = await readBytes(exchange, memory);
   if (bytes.length === 0) return undefined;
   const encoding = encodingSent(exchange, false);
   try {

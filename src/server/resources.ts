@@ -1,10 +1,12 @@
 import { type Api, accessOf } from '../api/api.ts';
+import { ANONYMOUS } from '../auth/users.ts';
 import { badRequest, methodNotAllowed, noSuchResource, StatusError } from '../kube/errors.ts';
 import type { Access, ResourceCall, Verb, WatchEvent } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Caller } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
+import { LARGE_BYTES } from '../transport/buffers.ts';
 import { type Body, readDeleteOptions, readObject, readPatch } from './bodies.ts';
 import type { Codecs } from './codecs.ts';
 import { type Form, MEDIA_TYPES, negotiate } from './negotiation.ts';
@@ -53,6 +55,11 @@ function requireFittingPath(verb: Verb, { name, subresource, rest }: ResourceAdd
   }
 }
 
+/** Other bodies are read before their sender is authorised, so that the log can name the object that was refused. */
+function mayBeCostly({ user, exchange: { method, headers } }: ServerRequest): boolean {
+  return method !== 'GET' && (user.username === ANONYMOUS.username || Number(headers['content-length']) > LARGE_BYTES);
+}
+
 /** The HTTP face of the registry. */
 export class ResourceHandler {
   readonly #api: Api;
@@ -68,6 +75,7 @@ export class ResourceHandler {
   }
 
   async serve(request: ServerRequest, address: ResourceAddress): Promise<void> {
+    if (mayBeCostly(request)) await this.#refuseUnread(request, address);
     let prepared: { resource: Resource; form: Form; call: ResourceCall; body?: Body };
     try {
       const bare = callOf(request, address);
@@ -100,6 +108,14 @@ export class ResourceHandler {
     return respondObject(request, this.#codecs, form.encoding, code, view);
   }
 
+  /** Throws if the request is forbidden. It does so through the chain, which logs the refusal. */
+  async #refuseUnread(request: ServerRequest, address: ResourceAddress): Promise<void> {
+    const access = accessFor(request, address);
+    if (this.#api.services.authorizer.decide(access).allowed) return;
+    const userAgent = request.exchange.headers['user-agent'] ?? '';
+    await this.#api.pass(access, { userAgent }, async () => ({ code: 403 }));
+  }
+
   async #withBody(
     request: ServerRequest,
     call: ResourceCall,
@@ -107,17 +123,18 @@ export class ResourceHandler {
   ): Promise<{ call: ResourceCall; body?: Body }> {
     const { exchange } = request;
     const { verb, parameters } = call;
+    const { memory } = this.#api;
     if (verb === 'get' || verb === 'list' || verb === 'watch') return { call };
     if (verb === 'delete' || verb === 'deletecollection') {
-      const options = await readDeleteOptions(exchange, this.#codecs, this.#api.services.catalog);
+      const options = await readDeleteOptions(exchange, memory, this.#codecs, this.#api.services.catalog);
       if (options === undefined) return { call };
       // With a body, the query's own delete options count for nothing.
       const selection = verb === 'deletecollection' && listParametersOf(request.query);
       return { call: { ...call, parameters: { ...selection, ...options } } };
     }
     const body = await (verb === 'patch'
-      ? readPatch(exchange, resource, parameters.fieldValidation === 'Strict')
-      : readObject(exchange, this.#codecs, resource));
+      ? readPatch(exchange, memory, resource, parameters.fieldValidation === 'Strict')
+      : readObject(exchange, memory, this.#codecs, resource));
     this.#onBody?.(request, body.value);
     return { call: { ...call, body: body.value, patchType: body.patchType }, body };
   }

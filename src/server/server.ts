@@ -6,6 +6,7 @@ import { quote } from '../kube/json.ts';
 import type { User } from '../kube/request.ts';
 import type { Exchange, Upgrade } from '../transport/exchange.ts';
 import { Codecs } from './codecs.ts';
+import { Load, type LoadLimits } from './load.ts';
 import { addressOf, type ResourceAddress, type Route, type ServerRequest } from './request.ts';
 import { RequestCounts } from './request-counts.ts';
 import { accessFor, ResourceHandler, respondPageNotFound } from './resources.ts';
@@ -24,6 +25,7 @@ export interface ServerOptions {
   readonly logRequests?: 'lines' | 'bodies';
   /** What clients put before every path, so that the links in answers can have it too. */
   readonly pathPrefix?: string;
+  readonly limits?: LoadLimits;
 }
 
 /** Resources whose bodies hold credentials. */
@@ -36,10 +38,12 @@ export class ApiServer {
   readonly #resources: ResourceHandler;
   readonly #codecs: Codecs;
   readonly #counts: RequestCounts;
+  readonly #load: Load;
   readonly #logsRequests: boolean;
 
-  constructor({ api, routes = [], logRequests, pathPrefix = '' }: ServerOptions) {
+  constructor({ api, routes = [], logRequests, pathPrefix = '', limits = {} }: ServerOptions) {
     this.#api = api;
+    this.#load = new Load(api.memory, limits);
     this.#codecs = new Codecs(api.services.catalog);
     this.#counts = new RequestCounts(api.services.resources);
     this.#routes = [
@@ -69,10 +73,14 @@ export class ApiServer {
       if (catchingUp) await catchingUp;
       const user = this.#identify(exchange);
       address = addressOf(exchange.method, path, query);
-      await this.#dispatch({ exchange, upgrade, user, path, query, address, warnings });
+      const request = { exchange, upgrade, user, path, query, address, warnings };
+      this.#load.enter(request, started);
+      await this.#dispatch(request);
     } catch (error) {
       await this.#fail(exchange, path, error, warnings);
     }
+    this.#load.leave(exchange);
+    void this.#api.memory.note(url.length + (exchange.headers['user-agent']?.length ?? 0));
     const elapsed = performance.now() - started;
     this.#counts.add(exchange, address, query.has('dryRun'), elapsed);
     if (this.#logsRequests) logger.info(`${exchange.method} ${path} ${exchange.status || 101} ${elapsed.toFixed(1)}ms`);

@@ -2,7 +2,8 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { IncomingHttpHeaders as StreamHeaders, ServerHttp2Stream } from 'node:http2';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { badRequest } from '../kube/errors.ts';
+import { badRequest, tooManyRequests } from '../kube/errors.ts';
+import { type Buffers, LARGE_BYTES } from './buffers.ts';
 
 interface VerifiedCertificate {
   readonly commonName: string;
@@ -18,6 +19,7 @@ export type Peer = VerifiedCertificate | 'invalid' | undefined;
 export interface Origin {
   readonly peer: Peer;
   readonly remoteAddress: string;
+  readonly buffers: Buffers;
 }
 
 /** A connection that asks to switch protocols. */
@@ -48,6 +50,8 @@ export abstract class Exchange {
   readonly #rawHeaders: readonly string[];
   readonly #input: Readable;
   readonly #output: Writable;
+  readonly #buffers: Buffers;
+  #isCounted = false;
 
   constructor(head: Head, origin: Origin, input: Readable, output: Writable) {
     this.method = head.method;
@@ -58,6 +62,7 @@ export abstract class Exchange {
     this.#rawHeaders = head.rawHeaders;
     this.#input = input;
     this.#output = output;
+    this.#buffers = origin.buffers;
     output.on('error', ignoreError);
   }
 
@@ -75,22 +80,33 @@ export abstract class Exchange {
     return this.#rawHeaders.filter((_, index, raw) => index % 2 === 1 && raw[index - 1]?.toLowerCase() === wanted);
   }
 
-  /** Undefined past the limit, in bytes. Rejects if the client goes first. */
+  /** Undefined past the limit, in bytes. Rejects if the client goes first, or with a 429 if the port holds too much. */
   readBody(limit: number): Promise<Buffer | undefined> {
     const input = this.#input;
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let size = 0;
+      let room = LARGE_BYTES;
       const abandon = (): void => {
         if (!input.readableEnded) reject(badRequest('the client left before it had sent the whole request'));
       };
       if (input.destroyed) return abandon();
-      // What exceeds the limit is read and dropped: a client that cannot finish writing may never see the answer.
-      input.on('data', (chunk: Buffer) => {
+      const take = (chunk: Buffer): void => {
         size += chunk.length;
-        if (size <= limit) chunks.push(chunk);
-        else resolve(undefined);
-      });
+        if (size <= Math.min(room, limit)) return void chunks.push(chunk);
+        // Room for all of it at once, or many large bodies could each get a part, and none the whole.
+        const needed = Math.max(size, Number(this.headers['content-length']) || 0);
+        if (needed <= limit && this.#buffers.reserveBody(this, needed - room)) {
+          room = needed;
+          return void chunks.push(chunk);
+        }
+        // The rest is read and dropped: a client that cannot finish writing may never see the answer.
+        input.off('data', take);
+        chunks.length = 0;
+        if (needed > limit) resolve(undefined);
+        else reject(tooManyRequests('Too many large requests at once, please try again later.', 1));
+      };
+      input.on('data', take);
       input.on('end', () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
       input.on('close', abandon);
     });
@@ -112,7 +128,9 @@ export abstract class Exchange {
     if (this.status !== 0) return this.destroy();
     this.sendHead(status, headers, status === 204 || status === 304 ? 0 : Buffer.byteLength(body));
     this.status = status;
-    if (!this.closed) this.#output.end(body);
+    if (this.closed) return;
+    if (body.length > LARGE_BYTES) this.#countUnread(body.length);
+    this.#output.end(body);
   }
 
   /** Sends the headers at once; `write` and `end` follow. Over HTTP/2, `trailers` is asked for at the end. */
@@ -124,7 +142,22 @@ export abstract class Exchange {
 
   /** False asks the writer to await `drained`. */
   write(chunk: string | Uint8Array): boolean {
-    return !this.closed && this.#output.write(chunk);
+    if (this.closed) return false;
+    if (chunk.length > LARGE_BYTES) this.#countUnread(chunk.length);
+    return this.#output.write(chunk);
+  }
+
+  #countUnread(bytes: number): void {
+    this.#buffers.holdAnswer(this, bytes);
+    if (this.#isCounted) return;
+    this.#isCounted = true;
+    const read = (): void => this.#buffers.read(this);
+    this.#output.on('drain', read).on('close', read);
+  }
+
+  /** Whether the client has yet to read what it was sent. */
+  get isBehind(): boolean {
+    return this.#output.writableNeedDrain;
   }
 
   /** Resolves when there is room to write again, or the exchange has closed. */

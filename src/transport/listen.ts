@@ -6,6 +6,7 @@ import { type AddressInfo, createServer as createTcpServer, type Server, type So
 import type { Duplex } from 'node:stream';
 import { createServer as createTlsServer, TLSSocket } from 'node:tls';
 import { messageOf, UsageError } from '../kube/errors.ts';
+import { Buffers } from './buffers.ts';
 import type { KeyPair } from './certificates.ts';
 import { type Exchange, Http1Exchange, Http2Exchange, ignoreError, type Origin, type Peer } from './exchange.ts';
 
@@ -63,13 +64,14 @@ export async function listen(options: ListenOptions): Promise<Listener> {
 
 // Node's own two-protocol server would wrap every HTTP/2 stream in its costlier HTTP/1 look-alikes.
 function createServer(options: ListenOptions): Server {
-  const acceptHttp1 = http1Acceptor(options);
+  const buffers = new Buffers();
+  const acceptHttp1 = http1Acceptor(options, buffers);
   if (options.tls === undefined) {
-    const accept = options.cleartextHttp2 ? byFirstBytes(acceptHttp1, http2Acceptor(options)) : acceptHttp1;
+    const accept = options.cleartextHttp2 ? byFirstBytes(acceptHttp1, http2Acceptor(options, buffers)) : acceptHttp1;
     return createTcpServer({ noDelay: true }, accept);
   }
 
-  const acceptHttp2 = http2Acceptor(options);
+  const acceptHttp2 = http2Acceptor(options, buffers);
   const { cert, key, clientCa } = options.tls;
   return createTlsServer(
     {
@@ -104,10 +106,10 @@ function byFirstBytes(acceptHttp1: Accept, acceptHttp2: Accept): Accept {
   };
 }
 
-function http1Acceptor({ onRequest, onUpgrade }: ListenOptions): Accept {
+function http1Acceptor({ onRequest, onUpgrade }: ListenOptions, buffers: Buffers): Accept {
   const origins = new WeakMap<Socket, Origin>();
   const exchangeOf = (request: IncomingMessage, response: ServerResponse): Exchange =>
-    new Http1Exchange(request, response, origins.get(request.socket) ?? originOf(request.socket));
+    new Http1Exchange(request, response, origins.get(request.socket) ?? originOf(request.socket, buffers));
 
   const server = createHttp1Server({ keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES }, (request, response) =>
     onRequest(exchangeOf(request, response)),
@@ -119,7 +121,7 @@ function http1Acceptor({ onRequest, onUpgrade }: ListenOptions): Accept {
     });
   }
   return (socket) => {
-    origins.set(socket, originOf(socket));
+    origins.set(socket, originOf(socket, buffers));
     server.emit('connection', socket);
   };
 }
@@ -138,7 +140,7 @@ function refusalFor(request: IncomingMessage): ServerResponse {
   return response.on('finish', () => socket.destroySoon());
 }
 
-function http2Acceptor({ onRequest }: ListenOptions): Accept {
+function http2Acceptor({ onRequest }: ListenOptions, buffers: Buffers): Accept {
   const server = createHttp2Server({
     // In megabytes. Node counts unsent answers here, and refuses new streams beyond it.
     maxSessionMemory: 4096,
@@ -146,7 +148,7 @@ function http2Acceptor({ onRequest }: ListenOptions): Accept {
     settings: { maxConcurrentStreams: 10_000, initialWindowSize: MIB, maxHeaderListSize: MAX_HEADER_BYTES },
   });
   server.on('session', (session) => {
-    const origin = originOf(session.socket);
+    const origin = originOf(session.socket, buffers);
     session.setLocalWindowSize(16 * MIB);
     session.on(
       'stream',
@@ -157,8 +159,12 @@ function http2Acceptor({ onRequest }: ListenOptions): Accept {
   return (socket) => server.emit('connection', socket);
 }
 
-function originOf(socket: Socket): Origin {
-  return { peer: socket instanceof TLSSocket ? peerOf(socket) : undefined, remoteAddress: socket.remoteAddress ?? '' };
+function originOf(socket: Socket, buffers: Buffers): Origin {
+  return {
+    peer: socket instanceof TLSSocket ? peerOf(socket) : undefined,
+    remoteAddress: socket.remoteAddress ?? '',
+    buffers,
+  };
 }
 
 function peerOf(socket: TLSSocket): Peer {
