@@ -1,10 +1,12 @@
 // Checks a configuration, and turns its text into numbers. Loaded only when there is one.
 import * as z from 'zod';
+import { kwokGroups } from '../autoscaler/kwok.ts';
 import { UsageError } from '../kube/errors.ts';
-import { isObject } from '../kube/json.ts';
+import { isObject, valueAt } from '../kube/json.ts';
 import { dnsLabelProblems, labelValueProblems, qualifiedNameProblems } from '../kube/names.ts';
 import { SETTINGS } from '../node/providers/simulated/behaviour.ts';
 import { readDocuments } from '../schema/files.ts';
+import { autoscaler } from './autoscaler-schema.ts';
 import { duration, named, parsed, parseWith, quantity, scalar } from './config-values.ts';
 import { fault } from './fault-schema.ts';
 
@@ -84,6 +86,9 @@ const configuration = z
     }),
     podRules: z.array(podRule),
     faults: z.array(fault),
+    autoscaler,
+    // The scheduler checks the rest.
+    schedulerConfig: z.looseObject({ kind: z.literal('KubeSchedulerConfiguration') }),
     // The API checks the rest when they are applied.
     daemonSets: z.array(z.looseObject({ apiVersion: z.literal('apps/v1'), kind: z.literal('DaemonSet') })),
   })
@@ -94,10 +99,21 @@ export type Configuration = z.output<typeof configuration>;
 export const parseConfiguration = (value: unknown, source: string): Configuration =>
   parseWith(configuration, value, source);
 
+/** Says in our keys what the `kwok` provider's ConfigMaps and a KubeSchedulerConfiguration say. */
+async function translated(documents: readonly unknown[], path: string): Promise<unknown[]> {
+  const kindOf = (document: unknown): unknown => valueAt(document, ['kind']);
+  const configMaps = documents.filter((document) => kindOf(document) === 'ConfigMap');
+  const configMap = (name: string): unknown => configMaps.find((each) => valueAt(each, ['metadata', 'name']) === name);
+  const rest = documents
+    .filter((document) => !configMaps.includes(document))
+    .map((document) => (kindOf(document) === 'KubeSchedulerConfiguration' ? { schedulerConfig: document } : document));
+  return configMaps.length === 0 ? rest : [...rest, { nodeGroups: await kwokGroups({ name: path, configMap }) }];
+}
+
 /** The lists of several documents add up. */
 export async function readConfiguration(path: string): Promise<Configuration> {
   const merged = new Map<string, unknown>();
-  for (const document of await readDocuments(path)) {
+  for (const document of await translated(await readDocuments(path), path)) {
     if (!isObject(document)) throw new UsageError(`${path}: the top level must be a map of keys such as nodeGroups`);
     for (const [key, value] of Object.entries(document)) {
       const earlier = merged.get(key);

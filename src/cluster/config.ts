@@ -48,6 +48,43 @@ export interface PodRuleConfig {
   readonly exec?: Pairs<string | { readonly stdout?: string; readonly stderr?: string; readonly exitCode?: number }>;
 }
 
+/** Each key means what the cluster autoscaler's flag of that name does. */
+export interface AutoscalerConfig {
+  readonly enabled?: boolean;
+  /** Takes further groups from the `kwok` provider's ConfigMaps in this namespace. */
+  readonly kwokProviderNamespace?: string;
+  readonly scanInterval?: Duration;
+  readonly maxTotalUnreadyPercentage?: number;
+  readonly okTotalUnreadyCount?: number;
+  readonly expendablePodsPriorityCutoff?: number;
+  readonly newPodScaleUpDelay?: Duration;
+  readonly expander?: string | readonly string[];
+  /** For the `priority` expander: patterns for the names of groups, by priority. */
+  readonly priorities?: Pairs<readonly string[]>;
+  readonly maxNodesTotal?: number;
+  readonly coresTotal?: { readonly min?: number; readonly max?: number };
+  readonly memoryTotal?: { readonly min?: Quantity; readonly max?: Quantity };
+  readonly maxNodesPerScaleUp?: number;
+  readonly enforceNodeGroupMinSize?: boolean;
+  readonly maxNodeProvisionTime?: Duration;
+  readonly scaleDownEnabled?: boolean;
+  readonly scaleDownUtilizationThreshold?: number;
+  readonly scaleDownGpuUtilizationThreshold?: number;
+  readonly ignoreDaemonSetsUtilization?: boolean;
+  readonly scaleDownUnneededTime?: Duration;
+  readonly scaleDownUnreadyTime?: Duration;
+  readonly scaleDownDelayAfterAdd?: Duration;
+  readonly scaleDownDelayAfterDelete?: Duration;
+  readonly scaleDownDelayAfterFailure?: Duration;
+  readonly unremovableNodeRecheckTimeout?: Duration;
+  readonly maxScaleDownParallelism?: number;
+  readonly maxDrainParallelism?: number;
+  readonly maxGracefulTermination?: Duration;
+  readonly skipNodesWithSystemPods?: boolean;
+  readonly skipNodesWithLocalStorage?: boolean;
+  readonly skipNodesWithCustomControllerPods?: boolean;
+}
+
 export interface FleetConfig {
   /** A config file. Options that are given beside it count over its keys. */
   readonly config?: string;
@@ -62,4 +99,5 @@ export interface FleetConfig {
   readonly provider?: 'simulated' | 'docker';
   readonly nodeGroups?: readonly NodeGroupConfig[];
   readonly podRules?: readonly PodRuleConfig[];
+  readonly autoscaler?: AutoscalerConfig;
 }

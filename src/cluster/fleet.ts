@@ -39,11 +39,11 @@ function zonesOf(zones: FleetConfig['zones']): readonly string[] | undefined {
   return zones;
 }
 
-async function configurationOf({ config, nodeGroups, podRules }: FleetConfig): Promise<Configuration> {
-  if ((config ?? nodeGroups ?? podRules) === undefined) return {};
+async function configurationOf({ config, nodeGroups, podRules, autoscaler }: FleetConfig): Promise<Configuration> {
+  if ((config ?? nodeGroups ?? podRules ?? autoscaler) === undefined) return {};
   const { parseConfiguration, readConfiguration } = await import('./config-schema.ts');
   const file = config === undefined ? {} : await readConfiguration(config);
-  return { ...file, ...parseConfiguration({ nodeGroups, podRules }, 'options') };
+  return { ...file, ...parseConfiguration({ nodeGroups, podRules, autoscaler }, 'options') };
 }
 
 /** The `node…` options and `zones` are also the defaults of configured groups. */

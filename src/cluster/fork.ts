@@ -27,6 +27,7 @@ const FLEET_OPTIONS = [
   'provider',
   'nodeGroups',
   'podRules',
+  'autoscaler',
 ] as const;
 /** Two clusters cannot share these, and faults belong to the test that asked for them. */
 const NOT_INHERITED = ['port', 'dataDir', 'etcdServers', 'etcdListen', 'auditLog', 'faults'] as const;

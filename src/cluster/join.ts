@@ -14,6 +14,7 @@ import { GUEST_TAINT, DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemp
 import { readTextFile } from '../schema/files.ts';
 import { dialRoute, routeToPod } from '../server/streams/pod-routes.ts';
 import { routesOf } from './api.ts';
+import { autoscale } from './autoscaling.ts';
 import type { FleetConfig } from './config.ts';
 import { createFleet, type FleetPlan, type FleetWiring, fillFleet, planFleet } from './fleet.ts';
 
@@ -88,6 +89,14 @@ export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promi
     lifetime,
   );
   await fillFleet(fleet, plan);
+  await autoscale(
+    { ...context, client: context.client.as('cluster-autoscaler'), signal: lifetime.signal() },
+    fleet,
+    plan,
+    {
+      schedulerConfig: plan.schedulerConfig,
+    },
+  );
   return fleet;
 }
 

@@ -20,6 +20,7 @@ import { createAggregation } from './aggregation.ts';
 import { adminRoute } from './admin-route.ts';
 import { createApi } from './api.ts';
 import { writeAuditLog } from './audit-log.ts';
+import { autoscale } from './autoscaling.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
 import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
@@ -155,7 +156,9 @@ async function assemble(
         isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
         legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
       });
-      await startClusterScheduler(leaders, options);
+      const scheduling = { ...options, schedulerConfig: options.schedulerConfig ?? plan.schedulerConfig };
+      await startClusterScheduler(leaders, scheduling);
+      if (fleet) await autoscale(leaders.contextFor('cluster-autoscaler'), fleet, plan, scheduling);
     }
     if (plan.daemonSets)
       await applyManifests(new Client(connect('kubetwin', term)), plan.daemonSets, () => clock.settle());

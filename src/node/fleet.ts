@@ -64,6 +64,7 @@ export class Fleet {
   readonly #groups = new Map<string, GroupState>();
   readonly #members = new Map<string, Member>();
   readonly #listeners = new Set<MemberListener>();
+  readonly #groupListeners = new Set<(group: NodeGroup) => Awaitable<void>>();
   readonly #addresses = new Set<string>();
   #lastAddress = 0;
 
@@ -97,6 +98,10 @@ export class Fleet {
     return [...(this.#groups.get(groupName)?.members.values() ?? [])];
   }
 
+  sizeOf(groupName: string): number {
+    return this.#groups.get(groupName)?.members.size ?? 0;
+  }
+
   member(nodeName: string): Member | undefined {
     return this.#members.get(nodeName);
   }
@@ -106,6 +111,12 @@ export class Fleet {
     for (const member of this.#members.values()) listener(member, 'added');
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** Calls back at the end of each `setGroup`, which waits for it, until the result is called. */
+  onGroupSet(listener: (group: NodeGroup) => Awaitable<void>): () => void {
+    this.#groupListeners.add(listener);
+    return () => void this.#groupListeners.delete(listener);
   }
 
   /**
@@ -122,6 +133,7 @@ export class Fleet {
     const scales = group.min !== undefined || group.max !== undefined;
     const wanted = scales && state.members.size > 0 ? state.members.size : (count ?? min);
     await this.resize(group.name, Math.min(Math.max(wanted, min), max));
+    for (const listener of this.#groupListeners) await listener(group);
   }
 
   async removeGroup(name: string): Promise<void> {

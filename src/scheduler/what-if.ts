@@ -1,12 +1,13 @@
 // Asks the scheduler's own filters about a cluster that differs from the real one.
 import { type ComponentContext, onStop } from '../client/component.ts';
+import { withField } from '../kube/json.ts';
 import { keyOf } from '../kube/kind.ts';
 import { isTerminal } from '../kube/pods.ts';
 import { Node, Pod } from '../kube/types.ts';
 import { Attempt } from './attempt.ts';
 import { Profiles, type SchedulerSettings } from './profile.ts';
 import { ClusterState } from './state/cluster-state.ts';
-import type { NodeInfo } from './state/node-info.ts';
+import type { NodeInfo, PodInfo } from './state/node-info.ts';
 
 /** The cluster as it is, plus the changes made here. Each change, and undoing it, costs only what it touches. */
 export class Scenario {
@@ -36,11 +37,24 @@ export class Scenario {
     this.#state.removeNode(name);
   }
 
+  describe(pod: Pod): PodInfo {
+    return this.#state.describe(pod);
+  }
+
   /** Puts the pod on the node whether or not it fits, moving it if it is elsewhere. */
   addPod(pod: Pod, nodeName: string): void {
     this.removePod(pod);
-    this.#state.place(this.#state.describe(pod), nodeName);
-    this.#undo.push(() => this.#state.remove(keyOf(pod.metadata)));
+    this.#place(this.describe(pod), nodeName);
+  }
+
+  /** Moves the pod to the first of these nodes that would take it, and names that. If none would, it stays. */
+  relocate(info: PodInfo, nodeNames: Iterable<string>): string | undefined {
+    const putBack = this.checkpoint();
+    this.removePod(info.pod);
+    const name = this.#firstTaker(this.#attemptFor(info), nodeNames);
+    if (name === undefined) putBack();
+    else this.#place(info, name);
+    return name;
   }
 
   removePod(pod: Pod): void {
@@ -50,18 +64,12 @@ export class Scenario {
 
   /** The first of these nodes, by default of all, that would take the pod. Remove a placed pod before asking. */
   firstFit(pod: Pod, nodeNames: Iterable<string> = this.nodes.keys()): string | undefined {
-    const attempt = this.attempt(pod);
-    for (const name of attempt.veto ? [] : nodeNames) {
-      const node = this.nodes.get(name);
-      if (node && attempt.verdictOn(node) === undefined) return name;
-    }
-    return undefined;
+    return this.#firstTaker(this.attempt(pod), nodeNames);
   }
 
   /** For reasons and scores. The node that the pod is bound to, if any, is ignored. */
   attempt(pod: Pod): Attempt {
-    const unbound = pod.spec.nodeName ? { ...pod, spec: { ...pod.spec, nodeName: undefined } } : pod;
-    return new Attempt(this.#state.describe(unbound), this.#profiles.for(pod) ?? this.#profiles.first, this.#state);
+    return this.#attemptFor(this.describe(pod));
   }
 
   /** Gives the function that undoes every change made after this call. */
@@ -70,6 +78,24 @@ export class Scenario {
     return () => {
       while (this.#undo.length > length) this.#undo.pop()?.();
     };
+  }
+
+  #attemptFor({ pod, template }: PodInfo): Attempt {
+    const unbound = withField(pod, 'spec', withField(pod.spec, 'nodeName', undefined));
+    return new Attempt({ pod: unbound, template }, this.#profiles.for(pod) ?? this.#profiles.first, this.#state);
+  }
+
+  #firstTaker(attempt: Attempt, nodeNames: Iterable<string>): string | undefined {
+    for (const name of attempt.veto ? [] : nodeNames) {
+      const node = this.nodes.get(name);
+      if (node && attempt.verdictOn(node) === undefined) return name;
+    }
+    return undefined;
+  }
+
+  #place(info: PodInfo, nodeName: string): void {
+    this.#state.place(info, nodeName);
+    this.#undo.push(() => this.#state.remove(keyOf(info.pod.metadata)));
   }
 
   #rememberNode(name: string): void {

@@ -1,0 +1,56 @@
+// Nodes that do not exist yet, and first-fit searches, in a what-if scenario.
+import { daemonPods, placementsOf } from '../controllers/workloads/daemon-set/placement.ts';
+import { isControlledBy } from '../kube/owners.ts';
+import type { DaemonSet, Node, Pod } from '../kube/types.ts';
+import type { NodeTemplate } from '../node/groups.ts';
+import type { PodInfo } from '../scheduler/state/node-info.ts';
+import type { Scenario } from '../scheduler/what-if.ts';
+
+/** Adds the node as it will be once it is ready: with a pod of every DaemonSet that wants one there. */
+export function sketchNode(scenario: Scenario, template: NodeTemplate, name: string, sets: readonly DaemonSet[]): void {
+  const labels = { ...template.metadata.labels, 'kubernetes.io/hostname': name };
+  const node = { spec: {}, status: {}, ...template, metadata: { ...template.metadata, name, labels } } as Node;
+  scenario.addNode(node);
+  const present = [...(scenario.nodes.get(name)?.pods ?? [])];
+  for (const set of sets) {
+    if (present.some(({ pod }) => isControlledBy(pod, set)) || placementsOf(set, [node], [])[0]?.fit !== 'wanted')
+      continue;
+    for (const { metadata, spec } of daemonPods(set, '', [name])) {
+      const podName = `${set.metadata.name} on ${name}`;
+      const containers = spec.containers?.map((container) => {
+        // The API does this for a pod, but not for a template.
+        const { limits, requests } = container.resources;
+        return { ...container, resources: { requests: { ...limits, ...requests } } };
+      });
+      const pod = { metadata: { ...metadata, name: podName, uid: podName }, spec: { ...spec, containers }, status: {} };
+      scenario.addPod(pod as Pod, name);
+    }
+  }
+}
+
+/** Places pods on the first node that takes them. Each search starts where the last one ended, so that few are long. */
+export class Packer {
+  readonly #scenario: Scenario;
+  readonly #names: string[];
+  #at = 0;
+
+  constructor(scenario: Scenario, nodeNames: Iterable<string> = []) {
+    this.#scenario = scenario;
+    this.#names = [...nodeNames];
+  }
+
+  add(nodeName: string): void {
+    this.#at = this.#names.push(nodeName) - 1;
+  }
+
+  place(info: PodInfo, isOpen: (nodeName: string) => boolean = () => true): boolean {
+    return this.#scenario.relocate(info, this.#ring(isOpen)) !== undefined;
+  }
+
+  *#ring(isOpen: (nodeName: string) => boolean): Generator<string> {
+    for (let tried = 0; tried < this.#names.length; tried++, this.#at = (this.#at + 1) % this.#names.length) {
+      const name = this.#names[this.#at];
+      if (name !== undefined && isOpen(name)) yield name;
+    }
+  }
+}
