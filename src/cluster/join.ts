@@ -17,12 +17,15 @@ import { routesOf } from './api.ts';
 import { autoscale } from './autoscaling.ts';
 import type { FleetConfig } from './config.ts';
 import { createFleet, type FleetPlan, type FleetWiring, fillFleet, planFleet } from './fleet.ts';
+import type { InterlinkPlan } from './interlink.ts';
 
 export interface JoinOptions
   extends FleetConfig,
     KubeconfigChoice,
     WaiverPolicy,
     Pick<KubeletApiOptions, 'host' | 'port' | 'advertiseAddress'> {
+  /** The node's name, where `config` is interLink's. */
+  readonly name?: string;
   /** False leaves the default taint off. */
   readonly taint?: boolean;
   /** Sends port-forwards that are meant for a Service's pods to a real process: `{ 'namespace/service': 'host:port' }`. */
@@ -31,8 +34,16 @@ export interface JoinOptions
   readonly logger: Logger;
 }
 
+interface JoinPlan extends FleetPlan {
+  readonly interlink?: InterlinkPlan;
+}
+
 /** What to join. Any other kind of config file becomes a plan here. */
-async function planJoin(options: JoinOptions): Promise<FleetPlan> {
+async function planJoin(options: JoinOptions, isPreview = false): Promise<JoinPlan> {
+  const { config, name } = options;
+  const interlink = config && (await (await import('./interlink.ts')).planInterlink(config, options, isPreview));
+  if (interlink) return { groups: [interlink.group], interlink };
+  if (name !== undefined) throw new UsageError("--name needs a --config file of interLink's");
   const plan = await planFleet(options);
   const taints = options.taint === false ? undefined : [GUEST_TAINT];
   return { ...plan, groups: plan.groups.map((group) => ({ ...group, taints: group.taints ?? taints })) };
@@ -47,7 +58,7 @@ export async function previewNodes(options: JoinOptions): Promise<NodeTemplate[]
       nodeOf(group, { ...place, index: at + 1, zone: zones[at % zones.length] ?? '' }),
     );
   };
-  return (await planJoin(options)).groups.flatMap(nodesOf);
+  return (await planJoin(options, true)).groups.flatMap(nodesOf);
 }
 
 async function readClientCa(path: string): Promise<string> {
@@ -64,17 +75,18 @@ async function readClientCa(path: string): Promise<string> {
 export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promise<Fleet> {
   const { logger, clientCaFile } = options;
   const plan = await planJoin(options);
+  const { interlink } = plan;
   const routes = routesOf(options);
   const clientCa = clientCaFile === undefined ? undefined : await readClientCa(clientCaFile);
   const client = await connect(options);
   lifetime.defer(() => client.close());
-  const context = await createNodeContext(client, { signal: lifetime.signal(), logger });
+  const context = await createNodeContext(client, { signal: lifetime.signal(), logger, nodeName: interlink?.nodeName });
 
   const nodes = {
     accessTo: (name: string) => fleet.kubelet.accessTo(name),
     onlyNode: () => fleet.kubelet.onlyNode(),
   };
-  const endpoint = await openKubeletApi(context, nodes, { ...options, clientCa });
+  const endpoint = await openKubeletApi(context, nodes, { ...options, clientCa, tls: interlink?.servingCertificate });
   lifetime.defer(() => endpoint.close());
   const onNodeDeleted = (name: string): void => logger.warn(`node ${name} was deleted, and will not register again`);
   const standIn: FleetWiring['standIn'] = (pod, port) => {
@@ -82,12 +94,10 @@ export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promi
     return route && dialRoute(route, context.signal);
   };
   const claimant = `node/${plan.groups[0]?.name ?? ''}`;
-  const fleet = createFleet(
-    context,
-    plan,
-    { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn, claimant },
-    lifetime,
-  );
+  const wiring = { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn, claimant };
+  const fleet = interlink
+    ? await interlink.createFleet(context, { endpoint, onNodeDeleted }, lifetime)
+    : createFleet(context, plan, wiring, lifetime);
   await fillFleet(fleet, plan);
   await autoscale(
     { ...context, client: context.client.as('cluster-autoscaler'), signal: lifetime.signal() },

@@ -1,6 +1,7 @@
 // The seam between the kubelet, which owns the meaning of a pod, and whatever runs containers.
 import type { Duplex } from 'node:stream';
-import type { Container, ContainerState, ContainerStatus, Pod, Probe } from '../kube/types.ts';
+import type { ResourceList } from '../kube/pods.ts';
+import type { Container, ContainerState, ContainerStatus, NodeCondition, Pod, Probe, Taint } from '../kube/types.ts';
 import type { ProcessStreams, TerminalSize } from '../transport/streams/process-streams.ts';
 
 export type { ProcessStreams, TerminalSize };
@@ -104,6 +105,14 @@ export interface NodeHealth {
   readonly ready: boolean;
   readonly reason?: string;
   readonly message?: string;
+  /** Conditions besides Ready. */
+  readonly conditions?: readonly Pick<NodeCondition, 'type' | 'status' | 'reason' | 'message'>[];
+  /** Counts over what the node declared, as capacity and as allocatable. */
+  readonly capacity?: ResourceList;
+  readonly annotations?: Readonly<Record<string, string>>;
+  /** These two replace what earlier answers gave. Other writers' labels and taints stay. */
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly taints?: readonly Taint[];
 }
 
 /** What both kinds of provider may offer. A client that asks for what is left out is told so. */

@@ -53,6 +53,7 @@ export function addNode(program: Command): void {
     .option('--remove-on-exit', 'delete the Nodes and their pods when stopped')
     .option('-v, --verbose', 'say more; twice, also why something is tried again', count);
   withFleetFlags(command)
+    .option('--name <name>', "the node's name, where --config is interLink's")
     .option('--no-taint', 'leave off kwok.x-k8s.io/node=fake:NoSchedule, so that any pod may land on them')
     .option('--strict', 'hold back a simulated pod whose Secret is missing')
     .option('--allow <name>', 'a Secret to waive even under --strict', collect)

@@ -12,6 +12,7 @@ import type { NodeTemplate } from '../groups.ts';
 import type { NodeHealth, ProviderBase } from '../provider.ts';
 import { isDown } from './host.ts';
 import { LeaseController } from './lease.ts';
+import { marked } from './node-marks.ts';
 import { nodeStatus } from './node-status.ts';
 
 export interface NodeControllerOptions {
@@ -36,7 +37,6 @@ interface Registration {
 const HEALTHY: NodeHealth = { ready: true };
 const PING_INTERVAL = seconds(10);
 const REPORT_INTERVAL = minutes(5);
-const UNREADY_TAINTS: readonly string[] = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
 /** A refusal that asking again will not change. */
 const isFinal = (error: unknown): boolean => error instanceof StatusError && [400, 401, 403, 422].includes(error.code);
@@ -170,11 +170,8 @@ export class NodeController {
     const { client, clock } = this.#context;
     const status = this.#statusOf(found, registration);
     const node = equal(status, found.status) ? found : await client.updateStatus(Node, { ...found, status });
-    // Without the node lifecycle controller, nobody else would take these off.
-    const taints = node.spec.taints?.filter(({ key }) => !UNREADY_TAINTS.includes(key));
-    if (registration.health.ready && taints?.length !== node.spec.taints?.length) {
-      await client.update(Node, { ...node, spec: { ...node.spec, taints } });
-    }
+    const wanted = marked(node, registration.health);
+    if (wanted !== node) await client.update(Node, wanted);
     return clock.virtual ? settled : revisitIn(REPORT_INTERVAL);
   }
 

@@ -6,6 +6,8 @@ import type { NodeHealth } from '../provider.ts';
 
 type Finding = Pick<NodeCondition, 'type' | 'status' | 'reason' | 'message'>;
 
+export const UNREADY_TAINTS: readonly string[] = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+
 const NO_PRESSURE: readonly Finding[] = [
   ['MemoryPressure', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'] as const,
   ['DiskPressure', 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'] as const,
@@ -25,7 +27,12 @@ export interface NodeReport {
 function conditionsOf(old: readonly NodeCondition[] = [], { health, now, heartbeat }: NodeReport): NodeCondition[] {
   const { ready, reason = ready ? 'KubeletReady' : 'KubeletNotReady' } = health;
   const { message = ready ? 'kubelet is posting ready status' : 'the provider does not answer' } = health;
-  const findings = [...NO_PRESSURE, { type: 'Ready', status: ready ? 'True' : 'False', reason, message }];
+  const { conditions: further = [] } = health;
+  const findings = [
+    ...NO_PRESSURE.filter(({ type }) => !further.some((each) => each.type === type)),
+    ...further,
+    { type: 'Ready', status: ready ? 'True' : 'False', reason, message },
+  ];
   const time = timestamp(now);
   const own = findings.map(({ type, status, ...explanation }): NodeCondition => {
     const earlier = findCondition(old, type);
@@ -39,13 +46,13 @@ function conditionsOf(old: readonly NodeCondition[] = [], { health, now, heartbe
 
 /** Other writers' conditions and extended resources are kept, and the latter become allocatable. */
 export function nodeStatus(old: NodeStatus | undefined, report: NodeReport): Draft<NodeStatus> {
-  const { declared, runtime } = report;
-  const capacity = { ...old?.capacity, ...declared.capacity };
+  const { declared, runtime, health } = report;
+  const capacity = { ...old?.capacity, ...declared.capacity, ...health.capacity };
   return {
     ...old,
     ...declared,
     capacity,
-    allocatable: { ...capacity, ...(declared.allocatable ?? old?.allocatable) },
+    allocatable: { ...capacity, ...(declared.allocatable ?? old?.allocatable), ...health.capacity },
     conditions: conditionsOf(old?.conditions, report),
     nodeInfo: { ...old?.nodeInfo, containerRuntimeVersion: runtime, ...declared.nodeInfo },
   };

@@ -3,6 +3,7 @@ import { type ComponentContext, onStop } from '../../client/component.ts';
 import { EventRecorder } from '../../client/events.ts';
 import type { Informer } from '../../client/informer.ts';
 import { type Outcome, revisitIn, settled, WorkQueue } from '../../client/work-queue.ts';
+import { isConditionTrue } from '../../kube/conditions.ts';
 import { ignoreNotFound, isConflict } from '../../kube/errors.ts';
 import { equal } from '../../kube/json.ts';
 import { controllerOf } from '../../kube/owners.ts';
@@ -39,6 +40,8 @@ export interface PodControllerOptions {
 
 /** A controller replaces a rejected pod at once, so without a pause the two would never let time move. */
 const REJECTION_PAUSE = seconds(1);
+
+const isReady = ({ status }: Node): boolean => isConditionTrue(status.conditions, 'Ready');
 
 export class PodController {
   readonly #context: WorkerContext;
@@ -118,7 +121,9 @@ export class PodController {
     const host = this.#hosts.get(node.metadata.name);
     if (host === undefined) return;
     const recovered = isDown(host.node) && !isDown(node);
+    const becameReady = 'createPod' in host.provider && isReady(node) && !isReady(host.node);
     host.node = node;
+    if (becameReady) for (const worker of this.#workers.values()) if (worker.host === host) worker.nodeBecameReady?.();
     // This includes the workers of pods that were deleted in the meantime.
     if (recovered) for (const worker of this.#workers.values()) if (worker.host === host) worker.wake();
     if (recovered) this.revisit(node.metadata.name);

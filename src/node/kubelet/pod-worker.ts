@@ -63,6 +63,9 @@ export abstract class PodWorker implements ManagedPod {
   /** Lets go of the pod without stopping it. */
   abstract release(): void;
 
+  /** The node is ready again, so what failed need not wait out its back-off. */
+  nodeBecameReady?(): void;
+
   sync(): void {
     const deadline = this.startTime + seconds(this.pod.spec.activeDeadlineSeconds ?? Infinity);
     if (deadline < Infinity && !this.mustStop && !this.finished && this.isDue(deadline)) {

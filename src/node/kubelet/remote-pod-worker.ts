@@ -23,6 +23,7 @@ export class RemotePodWorker extends PodWorker implements RemotePod {
     super(pod, host, context);
     this.#provider = provider;
     this.#offered = pod.status.startTime !== undefined;
+    this.hasSandbox = this.ip !== undefined;
     const reason = pod.spec.initContainers ? 'PodInitializing' : 'ContainerCreating';
     for (const container of allContainers(pod.spec)) {
       this.#statuses.set(container.name, statusOf(pod, container.name) ?? waitingStatus(container, reason));
@@ -60,6 +61,11 @@ export class RemotePodWorker extends PodWorker implements RemotePod {
     const { generation, labels, annotations } = this.pod.metadata;
     if (generation === old.generation && equal(labels, old.labels) && equal(annotations, old.annotations)) return;
     if (this.#creation.done && this.#provider.updatePod) this.#update = new RetriedCall();
+  }
+
+  override nodeBecameReady(): void {
+    for (const call of [this.#creation, this.#update, this.#deletion]) call?.startAfresh();
+    this.wake();
   }
 
   release(): void {}

@@ -35,4 +35,10 @@ export class RetriedCall {
   hurry(): void {
     this.#notBefore = 0;
   }
+
+  /** For when it has gone: earlier failures no longer count. */
+  startAfresh(): void {
+    this.#failures = 0;
+    this.hurry();
+  }
 }
