@@ -1,4 +1,5 @@
 import { ignoreNotFound, isConflict } from '../kube/errors.ts';
+import { omit } from '../kube/json.ts';
 import type { Draft, Kind, ObjectRef } from '../kube/kind.ts';
 import type {
   DeleteParameters,
@@ -156,7 +157,8 @@ export class Client {
     body?: unknown,
     patchType?: PatchType,
   ): ResourceCall {
-    const { subresource = '', ...parameters } = options;
+    const { subresource = '' } = options;
+    const parameters = omit(options, 'subresource');
     const namespace = namespaced ? place?.namespace || 'default' : '';
     const name = place?.name ?? '';
     const { userAgent } = this;

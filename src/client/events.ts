@@ -1,9 +1,10 @@
 import type { Clock } from '../clock/clock.ts';
 import { BoundedMap } from '../kube/bounded-map.ts';
 import { isAlreadyExists, isNotFound, messageOf } from '../kube/errors.ts';
+import { equal } from '../kube/json.ts';
 import type { Logger } from '../kube/logger.ts';
-import { minutes, timestamp } from '../kube/time.ts';
-import { Event, type KubeObject } from '../kube/types.ts';
+import { minutes } from '../kube/time.ts';
+import { Event, type KubeObject, type ObjectReference } from '../kube/types.ts';
 import type { Client } from './client.ts';
 
 export interface EventSource {
@@ -13,6 +14,8 @@ export interface EventSource {
 
 /** An Event that has been written, and is counted up when it happens again. */
 interface Series {
+  readonly reason: string;
+  readonly fieldPath: string | undefined;
   readonly message: string;
   name: string;
   count: number;
@@ -23,7 +26,10 @@ interface Series {
 interface History {
   tokens: number;
   refilledAt: number;
-  readonly byReason: Map<string, Series[]>;
+  /** The latest few, oldest first. */
+  series: readonly Series[];
+  /** How the latest Event named the object, which the next one can often share. */
+  reference: ObjectReference | undefined;
   writing: Promise<void> | undefined;
 }
 
@@ -34,6 +40,7 @@ const SIMILAR_LIMIT = 10;
 const SIMILAR_WINDOW = minutes(10);
 const COMBINED = '(combined from similar events): ';
 const REMEMBERED_OBJECTS = 4096;
+const REMEMBERED_TEXTS = 256;
 
 /** Writes Events in the background, counting repeats, combining similar ones and dropping floods, as client-go does. */
 export class EventRecorder {
@@ -42,6 +49,7 @@ export class EventRecorder {
   readonly #logger: Logger;
   readonly #source: EventSource;
   #histories = new BoundedMap<string, History>(REMEMBERED_OBJECTS);
+  #texts = new BoundedMap<string, string>(REMEMBERED_TEXTS);
 
   constructor({ client, clock, logger }: { client: Client; clock: Clock; logger: Logger }, source: EventSource) {
     this.#client = client;
@@ -55,6 +63,7 @@ export class EventRecorder {
     const parts = { client: this.#client, clock: this.#clock, logger: this.#logger };
     const recorder = new EventRecorder(parts, { ...this.#source, host });
     recorder.#histories = this.#histories;
+    recorder.#texts = this.#texts;
     return recorder;
   }
 
@@ -67,28 +76,32 @@ export class EventRecorder {
     this.#record('Warning', object, reason, message, fieldPath);
   }
 
-  #record(type: string, object: KubeObject, reason: string, said: string, fieldPath: string | undefined): void {
+  #record(type: string, object: KubeObject, reason: string, text: string, path: string | undefined): void {
     const now = this.#clock.now();
     const history = this.#historyOf(object.metadata.uid, now);
     if (history.tokens < 1) return;
     history.tokens--;
+    const [said, fieldPath] = [this.#shared(text), path && this.#shared(path)];
 
-    const series = seriesFor(history, `${reason}${fieldPath ?? ''}`, said, now);
+    const series = seriesFor(history, reason, fieldPath, said, now);
     const message = series.message === COMBINED ? COMBINED + said : said;
     const count = ++series.count;
     series.lastTime = now;
     const { apiVersion, kind, metadata } = object;
     const { name, uid, resourceVersion } = metadata;
     const namespace = metadata.namespace ?? 'default';
-    const lastTimestamp = timestamp(now);
+    const lastTimestamp = this.#clock.timestamp(now);
+    const reference = { kind, namespace: metadata.namespace, name, uid, apiVersion, resourceVersion, fieldPath };
+    if (!equal(reference, history.reference)) history.reference = reference;
+    const involvedObject = history.reference;
 
     const create = (): Promise<unknown> => {
-      series.name = `${name.slice(0, 236)}.${this.#clock.uniqueNanos().toString(16)}`;
+      series.name = [name.slice(0, 236), this.#clock.uniqueNanos().toString(16)].join('.');
       return this.#client.create(Event, {
         apiVersion: 'v1',
         kind: 'Event',
         metadata: { name: series.name, namespace },
-        involvedObject: { kind, namespace: metadata.namespace, name, uid, apiVersion, resourceVersion, fieldPath },
+        involvedObject,
         reason,
         message,
         source: this.#source,
@@ -118,23 +131,41 @@ export class EventRecorder {
     history.writing = writing;
   }
 
+  /** Thousands of pods are told the same thing, and their Events can hold one copy of it. */
+  #shared(text: string): string {
+    return this.#texts.get(text) ?? this.#texts.set(text, text);
+  }
+
   readonly #drop = (error: unknown): void => this.#logger.debug(`an Event was dropped: ${messageOf(error)}`);
 
   #historyOf(uid: string, now: number): History {
     const history =
       this.#histories.get(uid) ??
-      this.#histories.set(uid, { tokens: BURST, refilledAt: now, byReason: new Map(), writing: undefined });
+      this.#histories.set(uid, {
+        tokens: BURST,
+        refilledAt: now,
+        series: [],
+        reference: undefined,
+        writing: undefined,
+      });
     history.tokens = Math.min(BURST, history.tokens + (now - history.refilledAt) / REFILL_PERIOD);
     history.refilledAt = now;
     return history;
   }
 }
 
-function seriesFor({ byReason }: History, reason: string, said: string, now: number): Series {
-  const known = byReason.get(reason) ?? [];
+function seriesFor(history: History, reason: string, fieldPath: string | undefined, said: string, now: number): Series {
+  const known = history.series.filter((each) => each.reason === reason && each.fieldPath === fieldPath);
   const distinct = known.filter(({ message, lastTime }) => message !== said && now - lastTime <= SIMILAR_WINDOW);
   const message = distinct.length + 1 >= SIMILAR_LIMIT ? COMBINED : said;
-  const series = known.find((each) => each.message === message) ?? { message, name: '', count: 0, lastTime: now };
-  if (series.count === 0) byReason.set(reason, [...known.slice(-BURST), series]);
+  const series = known.find((each) => each.message === message) ?? {
+    reason,
+    fieldPath,
+    message,
+    name: '',
+    count: 0,
+    lastTime: now,
+  };
+  if (series.count === 0) history.series = history.series.slice(-2 * BURST).concat(series);
   return series;
 }

@@ -1,3 +1,4 @@
+import { timestamp } from '../kube/time.ts';
 import { Timers } from './timers.ts';
 
 export interface Timer {
@@ -23,8 +24,17 @@ export abstract class Clock {
   #turnsLeft = TURN_SIZE;
   #nextTurn: Promise<void> | undefined;
   #stopped = false;
+  #second = Number.NaN;
+  #timestamp = '';
 
   abstract now(): number;
+
+  /** A time, by default the present, as the API writes it. All that is stamped in one second shares one string. */
+  timestamp(time = this.now()): string {
+    const second = Math.floor(time / 1000);
+    if (second !== this.#second) [this.#second, this.#timestamp] = [second, timestamp(time)];
+    return this.#timestamp;
+  }
 
   /** Told after the earliest timer may have changed. */
   protected abstract timersChanged(): void;

@@ -42,7 +42,9 @@ export function equal(a: unknown, b: unknown): boolean {
 
 /** The object without these keys; the same object if it has none of them. */
 export function omit<T extends object, K extends keyof T & string>(object: T, ...keys: readonly K[]): Omit<T, K> {
-  if (!keys.some((key) => Object.hasOwn(object, key))) return object;
+  let hasAny = false;
+  for (const key of keys) hasAny ||= key in object;
+  if (!hasAny) return object;
   const result: Record<string, unknown> = {};
   for (const key in object) if (!keys.includes(key as string as K)) setOwn(result, key, object[key]);
   return result as Omit<T, K>;
@@ -51,7 +53,7 @@ export function omit<T extends object, K extends keyof T & string>(object: T, ..
 /** The object with one field set, or removed if `value` is undefined; the same object if nothing changes. */
 export function withField<T extends object, K extends keyof T & string>(object: T, key: K, value: T[K]): T {
   if (object[key] === value) return object;
-  return value === undefined ? (omit(object, key) as T) : { ...object, [key]: value };
+  return value === undefined ? (omit(object, key) as T) : { __proto__: Object.prototype, ...object, [key]: value };
 }
 
 /**
@@ -62,13 +64,15 @@ export function withFields<T extends object>(object: T, fields: NoInfer<Partial<
   return { __proto__: Object.prototype, ...object, ...fields };
 }
 
+const NO_FIELDS = {};
+
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */
 export function withDefaults<T extends object>(object: T, defaults: NoInfer<Partial<T>>): T {
   let result: T | undefined;
   for (const key in defaults) {
     const value = defaults[key];
     if (value === undefined || (object[key] !== undefined && object[key] !== null)) continue;
-    result ??= { ...object };
+    result ??= withFields(object, NO_FIELDS);
     result[key] = value as T[typeof key];
   }
   return result ?? object;

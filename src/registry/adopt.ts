@@ -3,7 +3,6 @@ import { MASTERS } from '../auth/users.ts';
 import { alreadyExists, invalid } from '../kube/errors.ts';
 import { Field } from '../kube/field.ts';
 import { keyOf } from '../kube/kind.ts';
-import { timestamp } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { RequestContext, Services } from './context.ts';
 import type { Resource } from './resource.ts';
@@ -36,7 +35,7 @@ function completed(object: KubeObject, { strategy }: Resource, context: RequestC
   if (object.metadata.uid) return object;
   const { random, clock } = context.services;
   const generation = strategy.generation && 1;
-  const metadata = { ...object.metadata, uid: random.uid(), creationTimestamp: timestamp(clock.now()), generation };
+  const metadata = { ...object.metadata, uid: random.uid(), creationTimestamp: clock.timestamp(), generation };
   return strategy.prepareForCreate?.({ ...object, metadata }, context) ?? { ...object, metadata };
 }
 

@@ -3,7 +3,6 @@ import { bootstrapPolicy } from '../auth/bootstrap-policy.ts';
 import { ipAt } from '../kube/ip.ts';
 import { equal, omit } from '../kube/json.ts';
 import { joinApiVersion, keyOf } from '../kube/kind.ts';
-import { timestamp } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types.ts';
 import { flowControlDefaults } from './bootstrap/flow-control.ts';
 import {
@@ -27,7 +26,7 @@ export interface BootstrapOptions extends ServerAddress {
 /** Creates what is absent. What describes this run of the server, such as its port, is also brought up to date. */
 export async function bootstrap(services: Services, options: BootstrapOptions): Promise<void> {
   const { catalog, clock, random, settings, store } = services;
-  const time = timestamp(clock.now());
+  const time = clock.timestamp();
   const serviceIp = ipAt(primaryRange(services), 1);
   const lasting = [
     ...systemNamespaces(time),

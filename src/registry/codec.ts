@@ -1,9 +1,9 @@
-import { deepFreeze, isObject, omit, setOwn } from '../kube/json.ts';
+import { deepFreeze, isObject, omit, setOwn, withField } from '../kube/json.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Codec } from '../store/store.ts';
 
 export function atRevision<T extends KubeObject>(object: T, revision: number): T {
-  return { ...object, metadata: { ...object.metadata, resourceVersion: String(revision) } };
+  return { ...object, metadata: withField(object.metadata, 'resourceVersion', String(revision)) };
 }
 
 /** Puts the parts of `model` into `fresh` wherever they are equal, in the order of their keys too. Changes `fresh`. */

@@ -152,7 +152,8 @@ export class Registry {
       parts: Partial<ResourceCall> & Pick<ResourceCall, 'verb'>,
     ): ResourceCall => {
       const { namespace = '', name = '', subresource = '', parameters = {}, userAgent = 'kube-apiserver' } = parts;
-      return { ...parts, group, version, plural, namespace, name, subresource, parameters, userAgent };
+      const { verb, body, patchType } = parts;
+      return { verb, group, version, plural, subresource, namespace, name, parameters, body, patchType, userAgent };
     };
     const unchecked = (kind: Kind, parts: Parameters<typeof callFor>[1]): RegistryRequest =>
       this.#requestFor(callFor(kind, parts), API_SERVER, NO_ADMISSION);

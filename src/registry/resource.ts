@@ -42,6 +42,8 @@ export class Resource {
   readonly #fieldManagers = new Map<string, FieldManager>();
   readonly #converted = new WeakMap<KubeObject, KubeObject>();
   #collection: Collection<KubeObject> | undefined;
+  /** Before its defaults. A new object tends to be much like it. */
+  #latestNew: KubeObject | undefined;
   #shape: Shape | undefined;
   #zero: KubeObject | undefined;
 
@@ -82,12 +84,13 @@ export class Resource {
     return own(this.strategy.endpoints, subresource);
   }
 
-  /** Normalises and defaults a body, sharing what it has in common with `old`. */
+  /** Normalises and defaults a body, sharing what it has in common with `old`, or else with the latest new object. */
   decode(body: unknown, old?: KubeObject, unknownFields?: string[], applied = false): KubeObject {
     const { strategy } = this;
     const object = strategy.decode
       ? strategy.decode(body, old, unknownFields, applied)
-      : normalise<KubeObject>(this.shape, body, { previous: old, unknownFields });
+      : normalise<KubeObject>(this.shape, body, { previous: old ?? this.#latestNew, unknownFields });
+    if (old === undefined) this.#latestNew = object;
     return strategy.setDefaults?.(object, old) ?? object;
   }
 

@@ -3,7 +3,7 @@ import type { ComponentContext } from '../client/component.ts';
 import { findCondition, withCondition } from '../kube/conditions.ts';
 import { ignoreNotFound, messageOf } from '../kube/errors.ts';
 import { keyOf } from '../kube/kind.ts';
-import { microTimestamp, timestamp } from '../kube/time.ts';
+import { microTimestamp } from '../kube/time.ts';
 import { EventV1, type ObjectReference, Pod, type PodCondition } from '../kube/types.ts';
 import { PREEMPTION_REASON } from './preemption.ts';
 
@@ -85,7 +85,7 @@ export class Writer {
   ): Promise<void> {
     const { client, clock } = this.#context;
     const { generation: observedGeneration } = pod.metadata;
-    const fresh = { ...said, observedGeneration, lastProbeTime: null, lastTransitionTime: timestamp(clock.now()) };
+    const fresh = { ...said, observedGeneration, lastProbeTime: null, lastTransitionTime: clock.timestamp() };
     const condition = findCondition(withCondition<PodCondition>(pod.status.conditions, fresh), said.type);
     const patch = { status: { conditions: [condition], ...more } };
     await client.patch(Pod, pod.metadata, 'strategic', patch, { subresource: 'status' }).catch(ignoreNotFound);

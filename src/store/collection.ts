@@ -44,6 +44,9 @@ export class VersionedCollection<V> implements Collection<V> {
   readonly #clock: { readonly revision: number };
   readonly #historyLimit: number;
   #tree: Tree<V> = emptyTree();
+  /** A write asks for its key several times over. */
+  #latestKey: string | undefined;
+  #latestEntry: Entry<V> | undefined;
   #history: Change<V>[] = [];
   readonly #listeners = new Set<(change: Change<V>) => void>();
 
@@ -59,7 +62,8 @@ export class VersionedCollection<V> implements Collection<V> {
   }
 
   get(key: string): Entry<V> | undefined {
-    return this.#tree.get(key);
+    if (key !== this.#latestKey) this.#remember(key, this.#tree.get(key));
+    return this.#latestEntry;
   }
 
   view(): View<V>;
@@ -89,16 +93,19 @@ export class VersionedCollection<V> implements Collection<V> {
   /** Adds an entry that was loaded from elsewhere, with no history and no notice. */
   load(entry: Entry<V>): void {
     this.#tree.set(entry.key, entry);
+    this.#remember(entry.key, entry);
   }
 
   /** Starts from a view of another collection, in constant time. The two then change independently. */
   copyFrom(view: View<V>): void {
     this.#tree = TreeView.treeOf(view);
+    this.#remember(undefined, undefined);
   }
 
   record(change: Change<V>): void {
     if (change.entry) this.#tree.set(change.key, change.entry);
     else this.#tree.delete(change.key);
+    this.#remember(change.key, change.entry);
     this.#history.push(change);
     // Trimming a quarter at a time keeps the cost for each change constant.
     const surplus = this.#history.length - this.#historyLimit;
@@ -113,6 +120,11 @@ export class VersionedCollection<V> implements Collection<V> {
     if (revision <= this.compactedAt) return;
     this.#history = this.#history.slice(this.#firstAfter(revision));
     this.compactedAt = revision;
+  }
+
+  #remember(key: string | undefined, entry: Entry<V> | undefined): void {
+    this.#latestKey = key;
+    this.#latestEntry = entry;
   }
 
   #firstAfter(revision: number): number {

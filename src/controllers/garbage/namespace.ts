@@ -4,7 +4,7 @@ import type { ServedKind } from '../../client/discovery.ts';
 import { ignoreNotFound, isNotFound, messageOf, serviceUnavailable } from '../../kube/errors.ts';
 import type { Kind } from '../../kube/kind.ts';
 import type { Watch } from '../../kube/request.ts';
-import { seconds, timestamp } from '../../kube/time.ts';
+import { seconds } from '../../kube/time.ts';
 import { Namespace, Pod } from '../../kube/types.ts';
 import { defineController, type ReconcileContext, revisitIn, settled } from '../controller.ts';
 import { deletionConditions, type Sweep } from './namespace-conditions.ts';
@@ -99,7 +99,7 @@ export const namespaceController = defineController({
     const reported = { ...sweep, remaining: sweep.remaining.filter(({ kind }) => !isPods(kind)) };
     const report = (namespace: Namespace): Namespace => {
       const { status } = namespace;
-      const conditions = deletionConditions(status.conditions, reported, timestamp(clock.now()));
+      const conditions = deletionConditions(status.conditions, reported, clock.timestamp());
       return conditions === status.conditions ? namespace : { ...namespace, status: { ...status, conditions } };
     };
     await client.modify(Namespace, metadata, report, { subresource: 'status' });

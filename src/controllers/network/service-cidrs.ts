@@ -1,7 +1,7 @@
 // Marks ServiceCIDRs ready, and keeps one from being deleted while addresses depend on it.
 import { findCondition } from '../../kube/conditions.ts';
 import { cidrContains, type Ip, parseCidr, parseIp } from '../../kube/ip.ts';
-import { seconds, timestamp } from '../../kube/time.ts';
+import { seconds } from '../../kube/time.ts';
 import { IPAddress, ServiceCIDR } from '../../kube/types.ts';
 import { defineController, type ReconcileContext, revisitIn, settled } from '../controller.ts';
 import { addFinalizer, removeFinalizer } from '../metadata.ts';
@@ -37,7 +37,7 @@ function isNeeded({ informers }: ReconcileContext, range: ServiceCIDR): boolean 
 
 async function report({ client, clock }: ReconcileContext, range: ServiceCIDR, state: typeof READY): Promise<void> {
   if (findCondition(range.status.conditions, 'Ready')?.message === state.message) return;
-  const conditions = [{ type: 'Ready', ...state, lastTransitionTime: timestamp(clock.now()) }];
+  const conditions = [{ type: 'Ready', ...state, lastTransitionTime: clock.timestamp() }];
   const options = { subresource: 'status', fieldManager: NAME, force: true };
   await client.apply(ServiceCIDR, { metadata: { name: range.metadata.name }, status: { conditions } }, options);
 }

@@ -4,7 +4,6 @@ import { findCondition, withCondition } from '../../kube/conditions.ts';
 import { ignoreNotFound } from '../../kube/errors.ts';
 import { equal, isEmpty, own } from '../../kube/json.ts';
 import { isPodReady } from '../../kube/pods.ts';
-import { timestamp } from '../../kube/time.ts';
 import { Node, Pod } from '../../kube/types.ts';
 import { defineController, type ReconcileContext, settled } from '../controller.ts';
 import { orNull } from '../metadata.ts';
@@ -34,7 +33,7 @@ async function markPodsNotReady({ client, informers, events, clock }: ReconcileC
     const conditions = withCondition(pod.status.conditions, {
       ...ready,
       status: 'False',
-      lastTransitionTime: timestamp(clock.now()),
+      lastTransitionTime: clock.timestamp(),
     });
     return { ...pod, status: { ...pod.status, conditions } };
   };
@@ -61,7 +60,7 @@ async function announce(context: ReconcileContext, node: Node, known: Known): Pr
 async function updateTaints({ client, clock }: ReconcileContext, node: Node, pace: EvictionPace): Promise<number> {
   const isFailed = readyCondition(node) !== undefined && !isNodeReady(node) && !pace.suspended;
   const wait = isFailed ? (hasEvictingTaint(node) ? 0 : pace.wait(node)) : Infinity;
-  const taints = taintsFor(node, wait === 0, timestamp(clock.now()));
+  const taints = taintsFor(node, wait === 0, clock.timestamp());
   const labels = missingLegacyLabels(node);
   if (!equal(taints, node.spec.taints ?? []) || !isEmpty(labels)) {
     const metadata = { resourceVersion: node.metadata.resourceVersion, ...(!isEmpty(labels) && { labels }) };
@@ -87,7 +86,7 @@ export const nodeLifecycleController = defineController({
     await announce(context, node, known);
     const deadline = heartbeats.deadlineOf(node);
     const isSilent = deadline <= clock.now();
-    const conditions = isSilent ? silentConditions(node, timestamp(clock.now())) : node.status.conditions;
+    const conditions = isSilent ? silentConditions(node, clock.timestamp()) : node.status.conditions;
     if (conditions !== node.status.conditions) {
       // The taints follow at the next look, by when the nodes that failed together have all been counted.
       await client.updateStatus(Node, { ...node, status: { ...node.status, conditions } });

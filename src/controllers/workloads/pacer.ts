@@ -13,7 +13,11 @@ interface Ration {
 }
 
 /** How many pods a look may go through for each change that brought it. */
-const PODS_PER_CHANGE = 32;
+const PODS_PER_CHANGE = 2;
+/** Up to this size, every change brings a look. */
+const SMALL = 32;
+/** For a workload of a few hundred pods, the write of its status costs more than the look. */
+const SHORTEST_PAUSE = 50;
 /** How many pods the looks at one workload may go through in a millisecond, while changes trickle in. */
 const PODS_PER_MILLISECOND = 100;
 
@@ -38,7 +42,7 @@ export class Pacer {
 
   /** Every look must start with this. `size` is how many pods or nodes it goes through. */
   looking({ metadata: ref }: KubeObject, size: number): void {
-    if (size <= PODS_PER_CHANGE) this.#rations.delete(keyOf(ref));
+    if (size <= SMALL) this.#rations.delete(keyOf(ref));
     else this.#rations.set(keyOf(ref), { ref, size, lookedAt: this.#context.clock.now(), changes: 0 });
   }
 
@@ -52,7 +56,7 @@ export class Pacer {
   #defer(ration: Ration): void {
     const { clock } = this.#context;
     const rested = clock.now() - ration.lookedAt;
-    const pause = Math.floor(ration.size / PODS_PER_MILLISECOND) - rested;
+    const pause = Math.max(Math.floor(ration.size / PODS_PER_MILLISECOND), clock.virtual ? 0 : SHORTEST_PAUSE) - rested;
     if (!clock.virtual || (rested > 0 && pause > 0)) return this.#context.enqueue(ration.ref, pause);
     // Virtual time stands still during a burst, so the end of the burst takes the place of the pause.
     if (this.#deferred.add(ration).size === 1) void clock.track(this.#flushWhenQuiet());

@@ -1,7 +1,7 @@
 // One container of a pod, through all its runs: pulling, starting, restarting and backing off.
 import { messageOf } from '../../kube/errors.ts';
-import { equal } from '../../kube/json.ts';
-import { formatDuration, minutes, timestamp } from '../../kube/time.ts';
+import { equal, withFields } from '../../kube/json.ts';
+import { formatDuration, minutes } from '../../kube/time.ts';
 import type { Container, ContainerStatus, VolumeMountStatus } from '../../kube/types.ts';
 import { statusOf } from '../pod-access.ts';
 import type { ContainerProvider, Exit, PulledImage } from '../provider.ts';
@@ -200,7 +200,7 @@ export class ContainerWorker {
         run.begin(handle);
         this.status = this.#withResources({
           name,
-          state: { running: { startedAt: timestamp(run.startedAt) } },
+          state: { running: { startedAt: this.#worker.context.clock.timestamp(run.startedAt) } },
           lastState: last ? { terminated: last } : this.status.lastState,
           ready: run.ready,
           restartCount,
@@ -235,8 +235,8 @@ export class ContainerWorker {
       exitCode,
       reason: reason ?? (exitCode === 0 ? 'Completed' : 'Error'),
       ...(message && { message }),
-      startedAt: timestamp(run.startedAt),
-      finishedAt: timestamp(time),
+      startedAt: this.status.state.running?.startedAt,
+      finishedAt: this.#worker.context.clock.timestamp(time),
       containerID: this.status.containerID,
     };
     this.#run = undefined;
@@ -269,12 +269,7 @@ export class ContainerWorker {
   #withResources(status: ContainerStatus): ContainerStatus {
     const { resources } = this.#container;
     const volumeMounts = status.volumeMounts ?? mountsOf(this.#container);
-    return {
-      ...status,
-      ...(resources.requests && { allocatedResources: resources.requests }),
-      resources,
-      ...(volumeMounts && { volumeMounts }),
-    };
+    return withFields(status, { allocatedResources: resources.requests, resources, volumeMounts });
   }
 
   #record(type: 'normal' | 'warning', reason: string, message: string): void {

@@ -1,6 +1,6 @@
 import type { EventRecorder } from '../../client/events.ts';
 import { own } from '../../kube/json.ts';
-import type { Node } from '../../kube/types.ts';
+import type { HostIP, Node } from '../../kube/types.ts';
 import type { Provider } from '../provider.ts';
 import { Allocations } from './admission.ts';
 
@@ -16,11 +16,19 @@ export class Host {
   readonly provider: Provider;
   readonly events: EventRecorder;
   readonly allocations = new Allocations();
+  #addresses: readonly HostIP[] | undefined;
 
   constructor(node: Node, provider: Provider, events: EventRecorder) {
     this.node = node;
     this.provider = provider;
     this.events = events;
+  }
+
+  /** The same list for all of its pods. */
+  get addresses(): readonly HostIP[] | undefined {
+    const ip = this.address;
+    if (ip !== this.#addresses?.[0]?.ip) this.#addresses = ip === undefined ? undefined : [{ ip }];
+    return this.#addresses;
   }
 
   get address(): string | undefined {

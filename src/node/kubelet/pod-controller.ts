@@ -6,9 +6,10 @@ import { type Outcome, revisitIn, settled, WorkQueue } from '../../client/work-q
 import { isConditionTrue } from '../../kube/conditions.ts';
 import { ignoreNotFound, isConflict } from '../../kube/errors.ts';
 import { equal } from '../../kube/json.ts';
+import { Latest } from '../../kube/latest.ts';
 import { controllerOf } from '../../kube/owners.ts';
 import { isTerminal } from '../../kube/pods.ts';
-import { seconds, timestamp } from '../../kube/time.ts';
+import { seconds } from '../../kube/time.ts';
 import {
   ConfigMap,
   type KubeObject,
@@ -67,6 +68,7 @@ export class PodController {
       queue,
       sources: new Sources(informers),
       addresses: new PodAddresses(),
+      conditions: new Latest(),
       waivers: options.waivers,
       awaitSources: (worker) => {
         const { namespace } = worker.pod.metadata;
@@ -261,7 +263,7 @@ export class PodController {
       phase: 'Failed',
       message,
       reason,
-      startTime: timestamp(clock.now()),
+      startTime: clock.timestamp(),
       qosClass: pod.status.qosClass,
     };
     await client.updateStatus(Pod, { ...pod, status });

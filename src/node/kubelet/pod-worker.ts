@@ -2,9 +2,10 @@
 import type { ComponentContext } from '../../client/component.ts';
 import type { WorkQueue } from '../../client/work-queue.ts';
 import { keyOf } from '../../kube/kind.ts';
+import type { Latest } from '../../kube/latest.ts';
 import { isTerminal } from '../../kube/pods.ts';
-import { minutes, seconds, timestamp } from '../../kube/time.ts';
-import { type Container, type Pod, type PodStatus, Service } from '../../kube/types.ts';
+import { minutes, seconds } from '../../kube/time.ts';
+import { type Container, type Pod, type PodCondition, type PodStatus, Service } from '../../kube/types.ts';
 import type { Waivers } from '../../kube/waivers.ts';
 import type { Awaitable, Invocation, ManagedPod, VolumeFile } from '../provider.ts';
 import type { PodAddresses } from './addresses.ts';
@@ -21,6 +22,7 @@ export interface WorkerContext extends ComponentContext {
   readonly queue: WorkQueue;
   readonly sources: Sources;
   readonly addresses: PodAddresses;
+  readonly conditions: Latest<PodCondition[]>;
   readonly waivers: Waivers | undefined;
   /** Wakes the worker once, when a ConfigMap, Secret or claim of its namespace changes. */
   awaitSources(worker: PodWorker): void;
@@ -89,11 +91,11 @@ export abstract class PodWorker implements ManagedPod {
       finished,
       failure: this.#failure,
       resizeRefusal,
-      startTime: this.pod.status.startTime ?? timestamp(this.startTime),
+      startTime: this.pod.status.startTime ?? this.context.clock.timestamp(this.startTime),
       podIP: this.ip,
-      hostIP: this.host.address,
+      hostIPs: this.host.addresses,
     };
-    return podStatus(this.pod, state, timestamp(this.context.clock.now()));
+    return podStatus(this.pod, state, this.context.clock.timestamp(), this.context.conditions);
   }
 
   fail(reason: string, message: string): void {

@@ -1,6 +1,7 @@
 // From the states of a pod's containers to its phase and conditions.
 import { findCondition } from '../../kube/conditions.ts';
-import { equal } from '../../kube/json.ts';
+import { withFields } from '../../kube/json.ts';
+import type { Latest } from '../../kube/latest.ts';
 import { isSidecar } from '../../kube/pods.ts';
 import type { Container, ContainerStatus, Pod, PodCondition, PodStatus } from '../../kube/types.ts';
 import type { Refusal } from './admission.ts';
@@ -20,7 +21,7 @@ export interface PodState extends ContainerStatuses {
   readonly resizeRefusal: Refusal | undefined;
   readonly startTime: string;
   readonly podIP: string | undefined;
-  readonly hostIP: string | undefined;
+  readonly hostIPs: PodStatus['hostIPs'];
 }
 
 type Finding = Pick<PodCondition, 'status' | 'reason' | 'message'>;
@@ -100,17 +101,12 @@ function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): Po
   const initialized = unless(incomplete, 'ContainersNotInitialized', 'incomplete');
 
   const conditions = old?.filter(({ type }) => !OWN_CONDITIONS.includes(type)) ?? [];
-  const add = (type: string, { status, ...explanation }: Finding): void => {
+  const add = (type: string, { status, reason, message }: Finding): void => {
     const earlier = findCondition(old, type);
-    const condition = {
-      type,
-      observedGeneration: pod.metadata.generation,
-      status,
-      lastProbeTime: null,
-      lastTransitionTime: earlier?.status === status ? earlier.lastTransitionTime : now,
-      ...explanation,
-    };
-    conditions.push(earlier && equal(earlier, condition) ? earlier : condition);
+    const observedGeneration = pod.metadata.generation;
+    const lastTransitionTime = earlier?.status === status ? earlier.lastTransitionTime : now;
+    const condition = { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime };
+    conditions.push(reason === undefined ? condition : withFields<PodCondition>(condition, { reason, message }));
   };
   if (resizeRefusal) add('PodResizePending', { ...TRUE, ...resizeRefusal });
   add('PodReadyToStartContainers', state.hasSandbox && !finished ? TRUE : FALSE);
@@ -118,27 +114,32 @@ function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): Po
   add('Ready', containersReady === TRUE ? readinessGates(pod) : containersReady);
   add('ContainersReady', containersReady);
   add('PodScheduled', TRUE);
-  return conditions;
+  // A list that has grown by `push` holds spare room, for as long as it is kept.
+  return conditions.slice();
 }
 
-export function podStatus(pod: Pod, state: PodState, now: string): PodStatus {
-  const { init, main, ephemeral, finished, podIP, hostIP } = state;
+/** Parts that are left undefined fall away when the status is written. */
+export function podStatus(pod: Pod, state: PodState, now: string, shared: Latest<PodCondition[]>): PodStatus {
+  const { init, main, ephemeral, finished, podIP, hostIPs } = state;
   const { qosClass, resourceClaimStatuses, extendedResourceClaimStatus } = pod.status;
   const phase = phaseOf(state);
   const failure = finished ? state.failure : undefined;
   return {
     observedGeneration: pod.metadata.generation,
     phase,
-    conditions: conditionsOf(pod, state, phase, now),
-    ...(failure && { message: failure.message, reason: failure.reason }),
-    ...(hostIP && { hostIP, hostIPs: [{ ip: hostIP }] }),
-    ...(podIP && { podIP, podIPs: [{ ip: podIP }] }),
+    conditions: shared.share(conditionsOf(pod, state, phase, now)),
+    message: failure?.message,
+    reason: failure?.reason,
+    hostIP: hostIPs?.[0]?.ip,
+    hostIPs,
+    podIP,
+    podIPs: podIP === undefined ? undefined : [{ ip: podIP }],
     startTime: state.startTime,
-    ...(init.length > 0 && { initContainerStatuses: init }),
+    initContainerStatuses: init.length > 0 ? init : undefined,
     containerStatuses: main,
     qosClass,
-    ...(ephemeral.length > 0 && { ephemeralContainerStatuses: ephemeral }),
-    ...(resourceClaimStatuses && { resourceClaimStatuses }),
-    ...(extendedResourceClaimStatus && { extendedResourceClaimStatus }),
+    ephemeralContainerStatuses: ephemeral.length > 0 ? ephemeral : undefined,
+    resourceClaimStatuses,
+    extendedResourceClaimStatus,
   };
 }

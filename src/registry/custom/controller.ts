@@ -3,7 +3,7 @@ import type { Timer } from '../../clock/clock.ts';
 import { findCondition, withCondition } from '../../kube/conditions.ts';
 import { ignoreNotFound, isConflict, isNotFound, messageOf } from '../../kube/errors.ts';
 import { equal, withField } from '../../kube/json.ts';
-import { seconds, timestamp } from '../../kube/time.ts';
+import { seconds } from '../../kube/time.ts';
 import { CustomResourceDefinition, type CustomResourceDefinitionStatus } from '../../kube/types.ts';
 import type { Services } from '../context.ts';
 import { collectionOf } from '../keys.ts';
@@ -97,7 +97,7 @@ class DefinitionController {
 
   async #reconcile(group: string): Promise<void> {
     const definitions = this.#definitionsOf(group);
-    const now = timestamp(this.#services.clock.now());
+    const now = this.#services.clock.timestamp();
     for (const [index, definition] of definitions.entries()) {
       if (definition.metadata.deletionTimestamp) continue;
       const others = definitions.toSpliced(index, 1).map(({ status }) => status.acceptedNames);
@@ -123,7 +123,7 @@ class DefinitionController {
   }
 
   #setTerminating(definition: Definition, status: string, reason: string, message: string): Promise<Definition> {
-    const lastTransitionTime = timestamp(this.#services.clock.now());
+    const lastTransitionTime = this.#services.clock.timestamp();
     const conditions = withCondition(definition.status.conditions, {
       type: 'Terminating',
       status,

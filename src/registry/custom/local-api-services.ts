@@ -55,7 +55,7 @@ async function register(
   };
   const labels = { [MANAGED_LABEL]: managed };
   const owned = { ...ownedLabels(labels), 'f:spec': leaves(...Object.keys(spec).sort()) };
-  const metadata = { name, labels, managedFields: byServer(APIService, timestamp(clock.now()), owned) };
+  const metadata = { name, labels, managedFields: byServer(APIService, clock.timestamp(), owned) };
   await writes
     .insert(APIService, { metadata, spec, status: { conditions: [alwaysAvailable(clock.now())] } })
     .catch(ignoreAlreadyExists);

@@ -10,6 +10,7 @@ import {
   quote,
   valueAt,
   withField,
+  withFields,
   withValueAt,
 } from '../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../kube/kind.ts';
@@ -33,7 +34,7 @@ export interface Decoder {
 }
 
 export function withMetadata<T extends KubeObject>(object: T, changes: ObjectMeta): T {
-  return { ...object, metadata: { ...object.metadata, ...changes } };
+  return { ...object, metadata: withFields<ObjectMeta>(object.metadata, changes) };
 }
 
 export function managerOf({ parameters, userAgent }: ResourceCall): string {

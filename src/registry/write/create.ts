@@ -1,8 +1,7 @@
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { omit, withField } from '../../kube/json.ts';
+import { omit, withField, withFields } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
-import { timestamp } from '../../kube/time.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
 import { checkNewMetadata } from '../validation/metadata-rules.ts';
@@ -38,7 +37,7 @@ export async function create(request: RegistryRequest): Promise<Answer> {
 
 function freeName({ resource, services }: RegistryRequest, { generateName = '', namespace }: StoredMeta): string {
   for (let attempt = 1; ; attempt++) {
-    const name = generateName.slice(0, MAX_PREFIX_LENGTH) + services.random.suffix();
+    const name = [generateName.slice(0, MAX_PREFIX_LENGTH), services.random.suffix()].join('');
     if (attempt === NAME_ATTEMPTS || resource.collection.get(keyOf({ name, namespace })) === undefined) return name;
   }
 }
@@ -46,9 +45,12 @@ function freeName({ resource, services }: RegistryRequest, { generateName = '', 
 function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
   const { resource, services } = request;
   const { strategy } = resource;
-  const metadata = { ...sent.metadata, uid: services.random.uid(), creationTimestamp: timestamp(services.clock.now()) };
-  metadata.name ||= metadata.generateName ? freeName(request, metadata) : '';
-  if (strategy.generation) metadata.generation = 1;
+  const stamps = {
+    uid: services.random.uid(),
+    creationTimestamp: services.clock.timestamp(),
+    name: sent.metadata.name || (sent.metadata.generateName ? freeName(request, sent.metadata) : ''),
+  };
+  const metadata = withFields(sent.metadata, strategy.generation ? { generation: 1, ...stamps } : stamps);
   const named: KubeObject & { readonly status?: unknown } = { ...sent, metadata };
   const resetsStatus = resource.hasStatus && !strategy.keepsInitialStatus;
   const object = resetsStatus ? withField(named, 'status', resource.zero.status) : named;
@@ -83,7 +85,7 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
 /** Stores an object as it is, for the server's own use. */
 export async function insertUnchecked(request: RegistryRequest, sent: KubeObject): Promise<KubeObject> {
   const { resource, services } = request;
-  const stamps = { uid: services.random.uid(), creationTimestamp: timestamp(services.clock.now()) };
+  const stamps = { uid: services.random.uid(), creationTimestamp: services.clock.timestamp() };
   const object = withMetadata({ ...resource.zero, ...sent }, stamps);
   const result = await commit(request, undefined, object, await resource.toStored(object));
   if (result === START_OVER) throw alreadyExists(resource.kind, object.metadata.name);

@@ -2,7 +2,6 @@
 import { conflict } from '../../kube/errors.ts';
 import type { JsonObject } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
-import { timestamp } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { applyJsonPatch } from '../../schema/patch/json.ts';
 import { applyMergePatch } from '../../schema/patch/merge.ts';
@@ -52,7 +51,7 @@ export function edited(request: RegistryRequest, surface: Surface, live: KubeObj
 
   if (call.patchType === 'apply') {
     const { body, parameters } = call;
-    const now = timestamp(services.clock.now());
+    const now = services.clock.timestamp();
     const merged = surface.fields.apply(liveJson, body as JsonObject, managerOf(call), parameters.force ?? false, now);
     return withDistinctOwners(request, fromPatch(merged));
   }

@@ -2,6 +2,7 @@ import { BoundedMap } from '../../kube/bounded-map.ts';
 import { equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
 import type { ListShape, Shape } from '../shape.ts';
 import { UnkeyedItem } from './errors.ts';
+import type { FieldSetPool } from './pool.ts';
 import { type FieldSet, MEMBER, nodeOf, type Steps } from './set.ts';
 import {
   granularObject,
@@ -29,16 +30,22 @@ export class Comparer {
   // Building a step's text, and then hashing it as a key, costs more than the comparison does.
   readonly #fieldSteps = new BoundedMap<string, string>(CACHED_STEPS);
   readonly #itemSteps = new Map<ListShape, BoundedMap<string, string>>();
-  /** By the list's identity: objects made from one template share their lists. */
-  readonly #createdLists = new WeakMap<object, { readonly shape: Shape; readonly added: Comparison }>();
+  /** The latest comparison at each place that holds a list: objects of one template go through the same changes. */
+  readonly #latest = new Map<
+    ListShape,
+    { readonly before: unknown; readonly after: unknown; readonly result: Comparison }
+  >();
+  readonly #pool: FieldSetPool;
 
-  /** `undefined` is a value that is absent. `creating` says that `after` is, or is part of, a new object. */
-  compare(shape: Shape, before: unknown, after: unknown, creating = false): Comparison {
+  constructor(pool: FieldSetPool) {
+    this.#pool = pool;
+  }
+
+  /** `undefined` is a value that is absent. */
+  compare(shape: Shape, before: unknown, after: unknown): Comparison {
     if (before === after) return SAME;
-    if (isGranularList(shape)) {
-      const isNew = creating && before === undefined && Array.isArray(after);
-      return isNew ? this.#createList(shape, after) : this.#compareLists(shape, before, after);
-    }
+    if (shape.type === 'scalar' && before === undefined) return CHANGED;
+    if (isGranularList(shape)) return this.#recallOrCompareLists(shape, before, after);
     const old = granularObject(shape, before);
     const next = granularObject(shape, after);
     if ((!old && !next) || (isEmpty(old) && isEmpty(next))) return compareWhole(before, after);
@@ -49,7 +56,7 @@ export class Comparer {
       const value = next[name];
       const previous = own(old, name);
       if (value === previous || value === undefined) continue;
-      const below = this.compare(shapeOfField(shape, name), previous, value, creating);
+      const below = this.compare(shapeOfField(shape, name), previous, value);
       if (below.changed) (changed ??= {})[this.#fieldStep(name)] = below.changed;
       if (below.removed) (removed ??= {})[this.#fieldStep(name)] = below.removed;
     }
@@ -62,12 +69,13 @@ export class Comparer {
     return comparisonOf(nodeOf(changed, before === undefined || retyped), nodeOf(removed, after === undefined));
   }
 
-  #createList(shape: ListShape, list: readonly unknown[]): Comparison {
-    const known = this.#createdLists.get(list);
-    if (known?.shape === shape) return known.added;
-    const added = this.#compareLists(shape, undefined, list);
-    this.#createdLists.set(list, { shape, added });
-    return added;
+  #recallOrCompareLists(shape: ListShape, before: unknown, after: unknown): Comparison {
+    const latest = this.#latest.get(shape);
+    if (latest && equal(latest.after, after) && equal(latest.before, before)) return latest.result;
+    const { changed, removed } = this.#compareLists(shape, before, after);
+    const result = comparisonOf(changed && this.#pool.share(changed), removed);
+    this.#latest.set(shape, { before, after, result });
+    return result;
   }
 
   #compareLists(shape: ListShape, before: unknown, after: unknown): Comparison {

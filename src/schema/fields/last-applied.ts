@@ -2,6 +2,7 @@
 import { canonicalJson, goEscaped, isObject, type JsonObject, valueAt, withValueAt } from '../../kube/json.ts';
 import type { Shape } from '../shape.ts';
 import { Comparer } from './compare.ts';
+import { FieldSetPool } from './pool.ts';
 import { claimedFields, describeMisfits } from './config.ts';
 import { difference, type FieldSet, union } from './set.ts';
 
@@ -13,7 +14,7 @@ const MAX_ANNOTATION_BYTES = 256 * 1024;
 export function fieldsLastApplied(shape: Shape, live: JsonObject): FieldSet | undefined {
   const config = parseOrUndefined(valueAt(live, LAST_APPLIED));
   if (!isObject(config) || config.apiVersion !== live.apiVersion || describeMisfits(shape, config)) return undefined;
-  const { changed, removed } = new Comparer().compare(shape, config, live);
+  const { changed, removed } = new Comparer(new FieldSetPool()).compare(shape, config, live);
   return difference(claimedFields(shape, config), union(changed, removed));
 }
 

@@ -19,6 +19,7 @@ import {
 } from './entries.ts';
 import { applyConflict, misfitting, UnkeyedItem, wrongType } from './errors.ts';
 import { fieldsLastApplied, withLastApplied } from './last-applied.ts';
+import { haveSameFields } from './likeness.ts';
 import { mergeConfig, prune } from './merge.ts';
 import { FieldSetPool } from './pool.ts';
 import { difference, type FieldSet, intersection, setOfPaths, union, withoutSubtrees } from './set.ts';
@@ -59,12 +60,22 @@ interface FieldManagerOptions {
 /** The fields that a write takes from an entry, by the paths of that entry's version. */
 type Taken = (entry: Entry) => FieldSet | undefined;
 
+interface Creation {
+  readonly object: object;
+  readonly manager: string;
+  entries: readonly Entry[];
+}
+
+const REMEMBERED_CREATIONS = 4;
+
 /** Manages the fields of one kind at one endpoint. */
 export class FieldManager {
   readonly #options: FieldManagerOptions;
   readonly #ignored: FieldSet | undefined;
   readonly #pool = new FieldSetPool();
-  readonly #comparer = new Comparer();
+  readonly #comparer = new Comparer(this.#pool);
+  /** The latest creations, newest first. Objects tend to come in runs of a few sorts. */
+  #creations: Creation[] = [];
 
   constructor(options: FieldManagerOptions) {
     this.#options = options;
@@ -78,6 +89,8 @@ export class FieldManager {
     // An object that has no record gets one only when it is first applied.
     if (live !== undefined && entries.length === 0) return withEntries(next, entries);
     try {
+      if (live === undefined && entries.length === 0)
+        return withEntries(next, this.#recordCreation(next, manager, now));
       return withEntries(next, this.#recordUpdate(this.#inThisGroup(entries), live, next, manager, now));
     } catch (error) {
       if (error instanceof UnkeyedItem) return withEntries(next, []);
@@ -123,6 +136,21 @@ export class FieldManager {
     );
   }
 
+  #recordCreation(object: object, manager: string, now: string): readonly Entry[] {
+    const { shape, empty } = this.#options;
+    const like = this.#creations.find(
+      (each) => each.manager === manager && haveSameFields(shape, each.object, object, empty),
+    );
+    if (like) {
+      const [entry] = like.entries;
+      if (entry && entry.time !== now) like.entries = [makeEntry(entry, entry.fieldsV1, now)];
+      return like.entries;
+    }
+    const entries = this.#recordUpdate([], undefined, object, manager, now);
+    this.#creations = [{ object, manager, entries }, ...this.#creations.slice(0, REMEMBERED_CREATIONS - 1)];
+    return entries;
+  }
+
   #recordUpdate(
     entries: readonly Entry[],
     live: object | undefined,
@@ -147,7 +175,7 @@ export class FieldManager {
 
   #compare(live: object | undefined, next: object): Comparison {
     const { shape, empty } = this.#options;
-    const { changed, removed } = this.#comparer.compare(shape, live ?? empty, next, live === undefined);
+    const { changed, removed } = this.#comparer.compare(shape, live ?? empty, next);
     return {
       changed: difference(withoutSubtrees(changed, this.#ignored), NEVER_OWNED),
       removed: withoutSubtrees(removed, this.#ignored),

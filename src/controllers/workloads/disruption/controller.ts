@@ -72,7 +72,7 @@ async function assess(
       type: 'DisruptionAllowed',
       status: status.disruptionsAllowed > 0 ? 'True' : 'False',
       observedGeneration: status.observedGeneration,
-      lastTransitionTime: timestamp(clock.now()),
+      lastTransitionTime: clock.timestamp(),
       reason,
       message,
     }),

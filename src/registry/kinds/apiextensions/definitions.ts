@@ -1,6 +1,5 @@
 import { withCondition } from '../../../kube/conditions.ts';
 import { quote, withDefaults, withField, withValueAt } from '../../../kube/json.ts';
-import { timestamp } from '../../../kube/time.ts';
 import { CustomResourceDefinition } from '../../../kube/types.ts';
 import { type Schema, subschemasOf } from '../../../schema/custom/schema.ts';
 import { formatTest } from '../../../schema/string-formats.ts';
@@ -61,7 +60,7 @@ export const definitions = defineKind(CustomResourceDefinition, {
     const conditions = withCondition(status.conditions, {
       type: 'Terminating',
       status: 'True',
-      lastTransitionTime: timestamp(services.clock.now()),
+      lastTransitionTime: services.clock.timestamp(),
       reason: 'InstanceDeletionPending',
       message: 'CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon',
     });

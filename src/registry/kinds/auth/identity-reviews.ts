@@ -1,7 +1,6 @@
 // Whose token is this, and who am I?
 import { badRequest } from '../../../kube/errors.ts';
 import { omit } from '../../../kube/json.ts';
-import { timestamp } from '../../../kube/time.ts';
 import { SelfSubjectReview, TokenReview } from '../../../kube/types.ts';
 import { defineKind } from '../../strategy.ts';
 
@@ -23,7 +22,7 @@ export const selfSubjectReviews = defineKind(SelfSubjectReview, {
     '': (_review, { user, services }) => ({
       kind: SelfSubjectReview.kind,
       apiVersion: SelfSubjectReview.apiVersion,
-      metadata: { creationTimestamp: timestamp(services.clock.now()) },
+      metadata: { creationTimestamp: services.clock.timestamp() },
       status: { userInfo: user },
     }),
   },

@@ -1,6 +1,6 @@
 import { findCondition } from '../../../kube/conditions.ts';
 import { withField } from '../../../kube/json.ts';
-import { humanDuration, seconds, timestamp } from '../../../kube/time.ts';
+import { humanDuration, seconds } from '../../../kube/time.ts';
 import {
   CertificateSigningRequest,
   type CertificateSigningRequestCondition as Condition,
@@ -17,7 +17,7 @@ function dated(
   old: Status,
   { services }: RequestContext,
 ): Condition[] | undefined {
-  const now = timestamp(services.clock.now());
+  const now = services.clock.timestamp();
   return conditions?.map((condition) => {
     const before = conditionsOf(old, condition.type).find(({ status }) => status === condition.status);
     return {

@@ -93,7 +93,7 @@ export function requestToken(request: TokenRequest, context: RequestContext): To
   const { token, expiresAt } = tokens.issue({ account, audiences, expirationSeconds, ...bindings });
   return {
     ...request,
-    metadata: { ...metadata, name, namespace, uid, creationTimestamp: timestamp(clock.now()) },
+    metadata: { ...metadata, name, namespace, uid, creationTimestamp: clock.timestamp() },
     spec: { ...spec, audiences, expirationSeconds },
     status: { token, expirationTimestamp: timestamp(expiresAt) },
   };

@@ -23,13 +23,19 @@ const CORE_NAMES = Object.fromEntries(Object.entries(RENAMED).map(([core, rename
 const REFERENCE_FIELDS = ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'] as const;
 
 function rename(event: KubeObject, names: Readonly<Record<string, string>>, { apiVersion }: Kind): JsonObject {
-  const kept = Object.entries({ ...event, apiVersion }).filter(([, value]) => value !== '');
-  return Object.fromEntries(kept.map(([key, value]) => [names[key] ?? key, value]));
+  const fields: JsonObject = event;
+  const renamed: Record<string, unknown> = {};
+  for (const key in fields) if (fields[key] !== '') renamed[names[key] ?? key] = fields[key];
+  renamed.apiVersion = apiVersion;
+  return renamed;
 }
 
 function toCore(event: EventV1): Event {
   const { reportingController = '', reportingInstance = '', series } = event;
-  const renamed = { ...rename(event, CORE_NAMES, Event), reportingComponent: reportingController, reportingInstance };
+  const renamed = Object.assign(rename(event, CORE_NAMES, Event), {
+    reportingComponent: reportingController,
+    reportingInstance,
+  });
   return (
     series?.count === 0 ? { ...renamed, series: { lastObservedTime: series.lastObservedTime } } : renamed
   ) as Event;

@@ -2,12 +2,14 @@
 import { withCondition } from '../../../kube/conditions.ts';
 import { badRequest, conflict, StatusError } from '../../../kube/errors.ts';
 import { describeFieldErrors, Field } from '../../../kube/field.ts';
-import { quote } from '../../../kube/json.ts';
-import { timestamp } from '../../../kube/time.ts';
-import { type Binding, Pod } from '../../../kube/types.ts';
+import { quote, withField } from '../../../kube/json.ts';
+import { Latest } from '../../../kube/latest.ts';
+import { type Binding, Pod, type PodStatus } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
 
 export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 } as const;
+
+const boundStatus = (): Latest<PodStatus> => new Latest();
 
 /** The real server reports a malformed binding as a failure of its own. */
 function requireTarget({ target: { kind, name } }: Binding): string {
@@ -51,7 +53,7 @@ export async function bind(binding: Binding, { call, dryRun, services }: Request
     type: 'PodScheduled',
     status: 'True',
     lastProbeTime: null,
-    lastTransitionTime: timestamp(services.clock.now()),
+    lastTransitionTime: services.clock.timestamp(),
   };
   const assign = (pod: Pod): Pod => {
     requirePreconditions(binding, pod);
@@ -61,8 +63,10 @@ export async function bind(binding: Binding, { call, dryRun, services }: Request
     return {
       ...pod,
       metadata: annotations ? { ...metadata, annotations: { ...metadata.annotations, ...annotations } } : metadata,
-      spec: { ...spec, nodeName },
-      status: { ...status, conditions: withCondition(status.conditions, scheduled) },
+      spec: withField(spec, 'nodeName', nodeName),
+      status: services
+        .once(boundStatus)
+        .share(withField(status, 'conditions', withCondition(status.conditions, scheduled))),
     };
   };
   await services.writes.change(Pod, { namespace: call.namespace, name }, assign, dryRun);

@@ -4,7 +4,6 @@ import { equal, own } from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { qosClass } from '../../../kube/pods.ts';
 import type { Labels } from '../../../kube/selectors.ts';
-import { timestamp } from '../../../kube/time.ts';
 import type { Pod, PodAffinity, PodAffinityTerm, PodSpec, PodStatus } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
 import {
@@ -74,7 +73,7 @@ function initialStatus({ spec, status: sent }: Pod, { services }: RequestContext
     type: 'PodScheduled',
     status: 'False',
     lastProbeTime: null,
-    lastTransitionTime: timestamp(services.clock.now()),
+    lastTransitionTime: services.clock.timestamp(),
     reason: 'SchedulingGated',
     message: 'Scheduling is blocked due to non-empty scheduling gates',
   };

@@ -3,7 +3,6 @@ import { withCondition } from '../../../kube/conditions.ts';
 import { badRequest, forbidden, isConflict, notFound, StatusError } from '../../../kube/errors.ts';
 import { isPodReady, isTerminal } from '../../../kube/pods.ts';
 import { matches, selectorOf } from '../../../kube/selectors.ts';
-import { timestamp } from '../../../kube/time.ts';
 import { type Eviction, Pod, PodDisruptionBudget } from '../../../kube/types.ts';
 import type { RequestContext, Services } from '../../context.ts';
 import { CREATED } from './binding.ts';
@@ -76,7 +75,7 @@ async function charge(pod: Pod, dryRun: boolean, services: Services): Promise<vo
     const budget = budgetToCharge(pod, services);
     if (budget === undefined) return;
     const { name, namespace } = budget.metadata;
-    const body = spend(budget, pod.metadata.name, timestamp(services.clock.now()));
+    const body = spend(budget, pod.metadata.name, services.clock.timestamp());
     try {
       if (!dryRun)
         await services.writes.perform(PodDisruptionBudget, {
@@ -117,7 +116,7 @@ export async function evict({ metadata, deleteOptions = {} }: Eviction, context:
   // The trial reports a failed precondition before the pod is marked. The mark then outdates the version asked for.
   await writes.remove(Pod, pod.metadata, { ...deleteOptions, dryRun: ['All'] });
   if (dryRun) return CREATED;
-  await writes.change(Pod, pod.metadata, (old) => asDisruptionTarget(old, timestamp(clock.now())));
+  await writes.change(Pod, pod.metadata, (old) => asDisruptionTarget(old, clock.timestamp()));
   await writes.remove(Pod, pod.metadata, { ...deleteOptions, preconditions: { uid: pod.metadata.uid } });
   return CREATED;
 }

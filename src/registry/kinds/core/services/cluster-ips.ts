@@ -14,7 +14,6 @@ import {
 } from '../../../../kube/ip.ts';
 import { quote } from '../../../../kube/json.ts';
 import type { ObjectRef } from '../../../../kube/kind.ts';
-import { timestamp } from '../../../../kube/time.ts';
 import { IPAddress, type KubeObject, type Service, ServiceCIDR, type ServiceSpec } from '../../../../kube/types.ts';
 import type { Write } from '../../../../store/store.ts';
 import type { RequestContext, Services } from '../../../context.ts';
@@ -94,7 +93,7 @@ export function allocateClusterIp(spec: ServiceSpec, name: string, at: Field, co
 /** In stored form, but for its `resourceVersion`. */
 export function addressClaim(ip: Ip, { name, namespace }: ObjectRef, { clock, random }: Services): KubeObject {
   const { apiVersion, kind } = IPAddress;
-  const time = timestamp(clock.now());
+  const time = clock.timestamp();
   const metadata = {
     name: formatIp(ip),
     uid: random.uid(),

@@ -1,6 +1,5 @@
 import type { Field } from '../../../../kube/field.ts';
 import { equal, omit, own, withDefaults, withValueAt } from '../../../../kube/json.ts';
-import { timestamp } from '../../../../kube/time.ts';
 import { PersistentVolume, type PersistentVolumeSpec } from '../../../../kube/types.ts';
 import { ageColumn, nameColumn } from '../../../columns.ts';
 import type { RequestContext } from '../../../context.ts';
@@ -31,7 +30,7 @@ const MOUNTABLE = [
 ] as const;
 const SPEC_DEFAULTS = { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' };
 
-const now = ({ services }: RequestContext): string => timestamp(services.clock.now());
+const now = ({ services }: RequestContext): string => services.clock.timestamp();
 
 function validate({ metadata, spec }: PersistentVolume, at: Field): void {
   checkVolumeSpec(spec, at.child('spec'));
