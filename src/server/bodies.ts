@@ -18,7 +18,7 @@ export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 const OPEN_BRACE = 0x7b;
 /** One of these comes with each value, in JSON and in YAML. */
-const VALUE_MARKS = Buffer.from(',\n{[');
+const VALUE_MARKS = Buffer.from(',\n\r{[');
 const BYTES_PER_VALUE = 300;
 const NO_TYPE = "couldn't get version/kind; json parse error: ";
 const TYPE_FIELDS = String.raw`struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }`;

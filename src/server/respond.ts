@@ -2,16 +2,16 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { setImmediate as eventLoop } from 'node:timers/promises';
 import type { StatusError } from '../kube/errors.ts';
-import { omit } from '../kube/json.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
+import { compactJson, indentedJson, piecesOf, yaml } from './list-text.ts';
 import { type Encoding, MEDIA_TYPES, preferredEncoding } from './negotiation.ts';
 import { flagOf, type ServerRequest } from './request.ts';
 
 export const TEXT = 'text/plain; charset=utf-8';
 
-/** A longer list goes out in pieces, so that it neither holds up other requests nor sits in memory whole. */
+/** Other requests get their turn after this many items of a list. */
 const ITEMS_PER_PIECE = 1000;
 /** Past this many characters in all, the real server cuts each warning short, and then drops the rest. */
 const WARNING_BUDGET = 4096;
@@ -102,22 +102,17 @@ export async function respondList(
       codecs.protobuf.encodeList(list.apiVersion, list.kind, list.metadata, encoded),
     );
   }
-  if (encoding === 'yaml' || wantsIndent(request)) {
-    const shown = typed ? items : items.map((item) => omit(item, 'kind', 'apiVersion'));
-    return respondObject(request, codecs, encoding, 200, { ...head, items: shown });
-  }
+  const isForPeople = encoding === 'yaml' || wantsIndent(request);
+  if (isForPeople && items.length === 0) return respondObject(request, codecs, encoding, 200, { ...head, items });
+  let style = isForPeople ? indentedJson(head, typed) : compactJson(head, typed, codecs);
+  if (encoding === 'yaml') style = yaml(head, typed, (await import('../schema/yaml.ts')).formatYaml);
 
-  const piece = (start: number): Buffer => codecs.jsonItems(items.slice(start, start + ITEMS_PER_PIECE), typed);
-  const opening = [Buffer.from(`${JSON.stringify(head).slice(0, -1)},"items":[`), piece(0).subarray(1)];
-  const closing = Buffer.from(']}\n');
-  if (items.length <= ITEMS_PER_PIECE) return exchange.respond(200, headers, Buffer.concat([...opening, closing]));
-  exchange.start(200, headers);
-  for (const bytes of opening) exchange.write(bytes);
-  for (let start = ITEMS_PER_PIECE; start < items.length && !exchange.closed; start += ITEMS_PER_PIECE) {
+  for (const { bytes, isLast } of piecesOf(items, style, codecs)) {
+    if (exchange.status === 0 && isLast) return exchange.respond(200, headers, bytes);
+    if (exchange.status === 0) exchange.start(200, headers);
+    exchange.write(bytes);
+    if (isLast || exchange.closed) return exchange.end();
     await exchange.drained();
     await eventLoop();
-    exchange.write(piece(start));
   }
-  exchange.write(closing);
-  exchange.end();
 }
