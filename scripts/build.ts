@@ -7,6 +7,7 @@ import { COMMAND_SOURCE, commandFiles, writeCodeCache } from './build/command.ts
 import { libraryEntries } from './build/entries.ts';
 import { licences } from './build/licences.ts';
 import { largeJsonAsText, namedCommonJsExports } from './build/plugins.ts';
+import { pageInputs, reportPage } from './build/report-page.ts';
 import { fieldDescriptions } from './catalog/descriptions.ts';
 
 /** Bundled CommonJS libraries call `require` for Node's own modules. */
@@ -38,7 +39,7 @@ const { outputFiles, metafile } = await build({
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [fieldDescriptions, largeJsonAsText, namedCommonJsExports],
+  plugins: [fieldDescriptions, largeJsonAsText, namedCommonJsExports, reportPage],
   metafile: true,
   write: false,
   logLevel: 'warning',
@@ -60,5 +61,5 @@ for (const { name, text } of reachable(chunks, roots, { lazy: true })) {
   write(name, text.includes('typeof require') ? REQUIRE + text : text);
 }
 for (const [name, text] of command) write(name, text);
-write('LICENSES.txt', licences(Object.keys(metafile.inputs)));
+write('LICENSES.txt', licences([...Object.keys(metafile.inputs), ...pageInputs]));
 if (hasCommand) writeCodeCache();

@@ -8,7 +8,7 @@ import { say } from './logger.ts';
 import { type ClusterRecord, folderOf, newName, removeRecord, requireFreeName, saveRecord } from './state.ts';
 
 /** The user's own kubeconfig may hold the only copy of their credentials for other clusters. */
-function keepCopyOfUsersConfig(path: string): void {
+export function keepCopyOfUsersConfig(path: string): void {
   if (path !== join(homedir(), '.kube', 'config') || !existsSync(path)) return;
   const copy = `${path}.before-kubetwin-${Date.now()}`;
   writePrivateFile(copy, readFileSync(path));

@@ -13,6 +13,7 @@ import { addLs } from './commands/ls.ts';
 import { addRbac } from './commands/rbac.ts';
 import { addRecord } from './commands/record.ts';
 import { addNode } from './commands/node.ts';
+import { addReplay } from './commands/replay.ts';
 import { addReplicated } from './commands/replicated.ts';
 import { addRun } from './commands/run.ts';
 import { addSnapshot } from './commands/snapshot.ts';
@@ -35,6 +36,7 @@ const COMMANDS = [
   addRbac,
   addControlPlane,
   addRecord,
+  addReplay,
   addTrace,
   addSimulation,
   addCloud,
