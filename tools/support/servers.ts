@@ -43,7 +43,7 @@ export async function launchKubetwin(
   env: NodeJS.ProcessEnv = {},
   timeoutMs = START_TIMEOUT_MS,
 ): Promise<KubetwinServer> {
-  const { readyFile, ...server } = await launchUntilWritten('up', 'kubeconfig', flags, env);
+  const { readyFile, ...server } = await launchUntilWritten('up', 'kubeconfig', flags, env, timeoutMs);
   return { ...server, kubeconfig: readyFile };
 }
 
@@ -53,6 +53,7 @@ export async function launchUntilWritten(
   fileFlag: string,
   flags: readonly string[],
   env: NodeJS.ProcessEnv = {},
+  timeoutMs = START_TIMEOUT_MS,
 ): Promise<Omit<KubetwinServer, 'kubeconfig'> & { readonly readyFile: string }> {
   const folder = mkdtempSync(join(tmpdir(), 'kubetwin-'));
   const readyFile = join(folder, fileFlag);
