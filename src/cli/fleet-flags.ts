@@ -24,5 +24,6 @@ export function withFleetFlags(command: Command): Command {
     .addOption(
       new Option('--provider <kind>', 'what runs their pods (default: simulated)').choices(['simulated', 'docker']),
     )
+    .option('--allow-host-access', 'let pods in Docker use hostPath, privileged, host namespaces and the like')
     .option('--config <file>', 'a file of node groups and rules for pods');
 }

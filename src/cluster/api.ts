@@ -14,6 +14,7 @@ import { Registry } from '../registry/registry.ts';
 import { type BackendOptions, RoutedBackends } from '../registry/routed-backends.ts';
 import { Catalog } from '../schema/catalog/catalog.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
+import type { RealPods } from './docker.ts';
 import type { ClusterOptions } from './options.ts';
 import type { ServerSettings } from './server-settings.ts';
 
@@ -35,9 +36,11 @@ export function routesOf({ routes = {} }: Pick<ClusterOptions, 'routes'>): Map<s
 export function createApi(
   {
     waivers,
+    realPods,
     signal,
     ...parts
-  }: Pick<Services, 'clock' | 'random' | 'logger' | 'store'> & Omit<BackendOptions, 'sources'>,
+  }: Pick<Services, 'clock' | 'random' | 'logger' | 'store'> &
+    Pick<BackendOptions, 'waivers' | 'signal'> & { realPods?: RealPods },
   credentials: Credentials,
   options: ClusterOptions,
   plugins: readonly Plugin[] = [],
@@ -62,7 +65,8 @@ export function createApi(
     staticTokens: new Map([[credentials.adminToken, ADMIN]]),
     backends: (services) =>
       new RoutedBackends(services, {
-        sources: [(service) => routes.get(keyOf(service))],
+        sources: [(service) => routes.get(keyOf(service)), (service) => realPods?.addressOf(service)],
+        isSimulated: (pod) => !realPods?.includes(pod),
         waivers: options.bare ? undefined : waivers,
         signal,
       }),

@@ -97,6 +97,8 @@ export interface FleetConfig {
   readonly zones?: number | readonly string[];
   /** What runs the pods of groups that do not say. */
   readonly provider?: 'simulated' | 'docker';
+  /** Lets pods in Docker use `hostPath`, `privileged`, host namespaces and other ways to this machine. */
+  readonly allowHostAccess?: boolean;
   readonly nodeGroups?: readonly NodeGroupConfig[];
   readonly podRules?: readonly PodRuleConfig[];
   readonly autoscaler?: AutoscalerConfig;

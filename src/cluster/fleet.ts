@@ -10,6 +10,7 @@ import type { Provider } from '../node/provider.ts';
 import { type SimulatedOptions, SimulatedProvider } from '../node/providers/simulated/provider.ts';
 import type { Configuration } from './config-schema.ts';
 import type { FleetConfig } from './config.ts';
+import type { DockerLink } from './docker.ts';
 import type { Lifetime } from './lifetime.ts';
 
 /** The config file's keys, with the groups that the options add. */
@@ -72,7 +73,7 @@ export async function planFleet(options: FleetConfig, defaultNodes = DEFAULT_NOD
 
 export type FleetWiring = Omit<FleetOptions, 'providerFor'> &
   KwokOptions &
-  Pick<SimulatedOptions, 'standIn' | 'behaviourOf'>;
+  Pick<SimulatedOptions, 'standIn' | 'behaviourOf'> & { readonly docker: DockerLink };
 
 /** A fleet with no group yet. Groups share one provider of each kind. */
 export function createFleet(
@@ -91,14 +92,13 @@ export function createFleet(
     // No pod may start before the Stages are known.
     await kwokStarted;
     if (provider === 'simulated') return simulated;
+    if (provider === 'docker') return wiring.docker.providerFor(fleet, kubeletContext);
     throw new UsageError(`node group ${name}: there is no provider "${provider}"`);
   };
   // The kubelet stops first, or it would report the containers that a closing provider ends.
   lifetime.defer(() => fleet.kubelet.closeProviders());
-  const fleet = new Fleet(
-    { ...context, signal: lifetime.signal() },
-    { ...wiring, ...kwok.kubeletOptions, providerFor },
-  );
+  const kubeletContext = { ...context, signal: lifetime.signal() };
+  const fleet: Fleet = new Fleet(kubeletContext, { ...wiring, ...kwok.kubeletOptions, providerFor });
   const kwokStarted = context.clock.track(kwok.start(fleet, simulated));
   return fleet;
 }

@@ -13,9 +13,11 @@ import type { Fleet } from '../node/fleet.ts';
 import { GUEST_TAINT, DEFAULT_ZONES, KUBELET_PORT, type NodeGroup, type NodeTemplate, nodeOf } from '../node/groups.ts';
 import { readTextFile } from '../schema/files.ts';
 import { dialRoute, routeToPod } from '../server/streams/pod-routes.ts';
+import { addressOf } from '../transport/proxy.ts';
 import { routesOf } from './api.ts';
 import { autoscale } from './autoscaling.ts';
 import type { FleetConfig } from './config.ts';
+import { DockerLink } from './docker.ts';
 import { createFleet, type FleetPlan, type FleetWiring, fillFleet, planFleet } from './fleet.ts';
 import type { InterlinkPlan } from './interlink.ts';
 
@@ -93,8 +95,12 @@ export async function joinNodes(options: JoinOptions, lifetime: Lifetime): Promi
     const route = routeToPod(routes, (ref) => context.informers.of(Service).get(ref), pod, port);
     return route && dialRoute(route, context.signal);
   };
+  const docker = new DockerLink(async () => {
+    const { server } = await (await import('../client/remote-settings.ts')).loadRemoteSettings(options);
+    return { clusterName: server.host, allowHostAccess: options.allowHostAccess, apiServer: addressOf(server) };
+  });
   const claimant = `node/${plan.groups[0]?.name ?? ''}`;
-  const wiring = { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn, claimant };
+  const wiring = { endpoint, waivers: new Waivers(options), onNodeDeleted, standIn, docker, claimant };
   const fleet = interlink
     ? await interlink.createFleet(context, { endpoint, onNodeDeleted }, lifetime)
     : createFleet(context, plan, wiring, lifetime);

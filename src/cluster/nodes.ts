@@ -4,6 +4,7 @@ import { seconds } from '../kube/time.ts';
 import type { Waivers } from '../kube/waivers.ts';
 import type { Fleet } from '../node/fleet.ts';
 import type { Components } from './components.ts';
+import type { DockerLink } from './docker.ts';
 import { createFleet, type FleetPlan, planFleet } from './fleet.ts';
 import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
@@ -26,11 +27,11 @@ export function createNodes(
   components: Components,
   plan: FleetPlan,
   { apiOnly, bare, speed = 1, behaviourOf }: ClusterOptions,
-  { waivers, lifetime }: { waivers: Waivers; lifetime: Lifetime },
+  { waivers, docker, lifetime }: { waivers: Waivers; docker: DockerLink; lifetime: Lifetime },
 ): Fleet | undefined {
   if (!hasOwnNodes(plan, { apiOnly, bare })) return undefined;
   // These nodes are known to be alive, so a fast clock need not spend its time on their leases.
   const leaseInterval = seconds(Math.max(10, speed));
-  const wiring = { waivers, behaviourOf, leaseInterval, claimant: bare ? undefined : 'cluster' };
+  const wiring = { waivers, docker, behaviourOf, leaseInterval, claimant: bare ? undefined : 'cluster' };
   return createFleet(components.contextFor('kubelet'), plan, wiring, lifetime);
 }

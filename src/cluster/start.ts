@@ -6,6 +6,7 @@ import { formatKubeconfig } from '../client/format-kubeconfig.ts';
 import { InProcessConnection } from '../client/in-process.ts';
 import type { Clock } from '../clock/clock.ts';
 import { Random } from '../clock/random.ts';
+import { formatIp, ipAt } from '../kube/ip.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
 import { Waivers } from '../kube/waivers.ts';
@@ -15,6 +16,7 @@ import type { Plugin } from '../registry/admission/plugin.ts';
 import { bootstrap } from '../registry/bootstrap.ts';
 import { serveCustomResources } from '../registry/custom/controller.ts';
 import { expireEvents } from '../registry/event-expiry.ts';
+import { primaryRange } from '../registry/kinds/core/services/cluster-ips.ts';
 import { ApiServer } from '../server/server.ts';
 import { createAggregation } from './aggregation.ts';
 import { adminRoute } from './admin-route.ts';
@@ -23,6 +25,7 @@ import { writeAuditLog } from './audit-log.ts';
 import { autoscale } from './autoscaling.ts';
 import { Components, startControllers } from './components.ts';
 import { ADMIN, type Credentials } from './credentials.ts';
+import { DockerLink } from './docker.ts';
 import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
 import { FaultInjector } from './faults.ts';
 import { type FleetPlan, fillFleet } from './fleet.ts';
@@ -98,8 +101,15 @@ async function assemble(
   const random = new Random(origin?.random ?? storage.seed);
   const { authority } = credentials;
 
+  const { dataDir, allowHostAccess } = options;
+  const docker: DockerLink = new DockerLink(() => ({
+    clusterName: name,
+    dataDir,
+    allowHostAccess,
+    apiServer: endpoint,
+  }));
   const api = createApi(
-    { clock, random, logger, store, waivers, signal: lifetime.signal() },
+    { clock, random, logger, store, waivers, realPods: docker, signal: lifetime.signal() },
     credentials,
     options,
     plugins,
@@ -124,8 +134,11 @@ async function assemble(
     pathPrefix: mount?.pathPrefix,
     limits: options,
   });
+  // Pods know the API server by its Service's address.
+  const tlsSans = [...(options.tlsSans ?? []), formatIp(ipAt(primaryRange(api.services), 1))];
   const endpoint =
-    mount?.endpoint ?? (await openEndpoint(server, authority, { ...options, port: storage.port }, lifetime, settings));
+    mount?.endpoint ??
+    (await openEndpoint(server, authority, { ...options, port: storage.port, tlsSans }, lifetime, settings));
   const rootCa = mount?.ca ?? settings.serving?.cert ?? authority.cert;
   const clientCa = settings.clientCa ?? authority.cert;
   await storage.rememberPort(endpoint.port);
@@ -144,7 +157,7 @@ async function assemble(
 
   /** Starts what only one process may run at a time. */
   async function lead(leaders: Components, term: Lifetime): Promise<Fleet | undefined> {
-    const fleet = createNodes(leaders, plan, options, { waivers, lifetime: term });
+    const fleet = createNodes(leaders, plan, options, { waivers, docker, lifetime: term });
     ownNodes.directory = fleet?.kubelet;
     // Before the controllers, which must find the nodes of a restarted cluster alive.
     if (fleet) await fillFleet(fleet, plan);

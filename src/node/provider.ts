@@ -68,8 +68,8 @@ export interface RunningContainer {
   stop(gracePeriod: number): Awaitable<void>;
   /** Makes one attempt. The kubelet keeps the periods and thresholds. Without this, probes count as passed. */
   probe?(probe: Probe): Promise<ProbeResult>;
-  /** Told when the pod's annotations or spec have changed. */
-  podChanged?(): void;
+  /** Told when the pod's annotations or spec have changed. `container` has the resources that it is granted. */
+  podChanged?(container: Container): void;
   /** The kubelet no longer watches over it, although it may run on. Drop timers and connections. */
   release?(): void;
 }

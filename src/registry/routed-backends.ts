@@ -12,6 +12,8 @@ type AddressSource = (service: ServiceAddress) => HostPort | undefined;
 export interface BackendOptions {
   /** Asked in order. */
   readonly sources: readonly AddressSource[];
+  /** A pod that runs code will answer once it is ready, so nothing is waived for its sake. */
+  isSimulated(pod: Pod): boolean;
   /** Without them, nothing is waived. */
   readonly waivers: Waivers | undefined;
   /** Ends the calls that are under way. */
@@ -70,7 +72,8 @@ export class RoutedBackends implements Backends {
     const service = objects.get(Service, name, namespace);
     if (!service?.spec.selector) return false;
     const selector = selectorOfLabels(service.spec.selector);
-    const backs = (pod: Pod | undefined): boolean => pod !== undefined && matches(selector, pod.metadata.labels);
+    const backs = (pod: Pod | undefined): boolean =>
+      pod !== undefined && matches(selector, pod.metadata.labels) && this.#options.isSimulated(pod);
     if (backs(objects.get(Pod, this.#backers.get(service) ?? '', namespace))) return true;
     const backer = objects.list(Pod, namespace).find(backs);
     if (backer) this.#backers.set(service, backer.metadata.name);

@@ -85,7 +85,7 @@ export class ContainerWorker {
     const old = this.#container;
     const run = this.#run;
     this.#container = container;
-    run?.handle?.podChanged?.();
+    run?.handle?.podChanged?.(container);
     const changed = (resource: string): boolean =>
       old.resources.requests?.[resource] !== container.resources.requests?.[resource] ||
       old.resources.limits?.[resource] !== container.resources.limits?.[resource];
