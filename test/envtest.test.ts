@@ -235,12 +235,12 @@ describe('flags', () => {
     expect((await send('GET', `${CORE}/secrets`, { as: null })).status).toBe(401);
   });
 
-  test('the core group works with every other switched off', async (context) => {
-    const flags = { 'runtime-config': 'api/all=false,api/v1=true' };
+  test('pods and Services work with all other groups but RBAC switched off', async (context) => {
+    const flags = { 'runtime-config': 'api/all=false,api/v1=true,rbac.authorization.k8s.io/v1' };
     const { send, stop } = await startEnvtest(context, { assets: await ourAssets(context), flags });
     const service = { metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } };
 
-    expect((await send('GET', '/apis')).body.groups).toEqual([]);
+    expect((await send('GET', '/apis')).body.groups).toMatchObject([{ name: 'rbac.authorization.k8s.io' }]);
     expect((await send('POST', `${CORE}/pods`, { body: pod('web') })).status).toBe(201);
     expect((await send('POST', `${CORE}/services`, { body: service })).body.spec.clusterIP).toMatch(/^10\.0\.0\./);
     expect(await stop()).toEqual({ code: 0, stderr: '' });
@@ -250,6 +250,7 @@ describe('flags', () => {
     ['client-ca-file', import.meta.filename, 'does not hold a certificate'],
     ['enable-admission-plugins', 'Nonsense', '"Nonsense" is not one of'],
     ['runtime-config', 'apps/v1=maybe', '"maybe" is not true or false'],
+    ['runtime-config', 'api/all=false', 'RBAC needs'],
   ])('a bad --%s stops the start with one line', async ([name, value, cause], context) => {
     const starting = startEnvtest(context, { assets: await ourAssets(context), flags: { [name]: value } });
     await expect(starting).rejects.toThrow(new RegExp(`^exited with 1: kubetwin: .*${cause}.*\n$`));

@@ -1,9 +1,18 @@
-import { symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { buildKubetwin, KUBETWIN, runKubetwin, startKubetwin } from './support/cli.ts';
-import { clientsOf, outputOf, runCommand, temporaryFolder } from './support/commands.ts';
-import { needCorpus, needProgram, ROOT } from './support/programs.ts';
+import { type Context, clientsOf, outputOf, runCommand, temporaryFolder } from './support/commands.ts';
+import { missing, needCorpus, needProgram, ROOT } from './support/programs.ts';
+
+/** A machine often has several Pythons, each with its own modules. */
+async function pythonWith(context: Context, modules: string): Promise<string> {
+  const pythons = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'python3'));
+  for (const python of pythons.filter((path) => existsSync(path))) {
+    if ((await runCommand(python, ['-c', `import ${modules}`])).code === 0) return python;
+  }
+  return missing(context, `no python3 has ${modules}; .ci/run shows how to get them`);
+}
 
 test('Helm installs, upgrades, rolls back, tests and uninstalls the example chart', async (context) => {
   needProgram(context, 'helm');
@@ -28,13 +37,13 @@ test('Helm 3 installs and tests a chart of the corpus', async (context) => {
 });
 
 test('the pytest fixture serves the official Python client', async (context) => {
-  const pytest = needProgram(context, 'pytest');
+  const python = await pythonWith(context, 'kubernetes, pytest');
   await buildKubetwin();
   const home = temporaryFolder(context);
   symlinkSync(KUBETWIN, join(home, 'kubetwin'));
   const env = { KUBETWIN_HOME: home, PATH: home + delimiter + process.env.PATH, PYTHONDONTWRITEBYTECODE: '1' };
-  const args = ['--color=no', '-p', 'no:cacheprovider', 'examples/pytest'];
-  expect(await outputOf(pytest, args, { cwd: ROOT, env })).toContain('2 passed');
+  const args = ['-m', 'pytest', '--color=no', '-p', 'no:cacheprovider', 'examples/pytest'];
+  expect(await outputOf(python, args, { cwd: ROOT, env })).toContain('2 passed');
 });
 
 test('the node:test fixture gives each test a fork, and lets the process end', async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
@@ -15,6 +15,47 @@ await cluster.apply('{ apiVersion: v1, kind: ConfigMap, metadata: { name: hello 
 await cluster.advance('1h');
 console.log(cluster.kubeconfig.includes('certificate-authority-data'));
 await cluster.stop();
+`;
+
+const TYPED_USER = `
+import { type Client, createCluster, Deployment, type Fault, kindOf, Pod, StatusError } from 'kubetwin';
+import { connect, type Provider, startNode } from 'kubetwin/node';
+import * as nodeTest from 'kubetwin/node-test';
+
+const Widget = kindOf<{ spec: { size: number } }>('example.com/v1', 'Widget', 'widgets', true);
+const fault: Fault = { verb: 'update', error: 409 };
+
+await nodeTest.withCluster({ faults: [fault] })('types', async ({ cluster }, context) => {
+  await using fork = await createCluster({ from: await cluster.snapshot() });
+  const size: number = (await fork.client.get(Widget, { name: 'a' })).spec.size;
+  const { items } = await fork.client.list(Pod);
+  await fork.waitFor(Deployment, 'web', ({ status }) => status.readyReplicas === size + items.length);
+  context.after(() => fork.stop().catch((error) => error instanceof StatusError && error.code));
+});
+
+export const join = async (provider: Provider, client: Client) => [provider, client, startNode, await connect()];
+
+const cluster = await createCluster();
+// @ts-expect-error
+await createCluster({ clock: 'sundial' });
+// @ts-expect-error
+await cluster.client.create(Pod, { spec: { containers: 1 } });
+// @ts-expect-error
+await createCluster({ adoptsAllPods: true });
+// @ts-expect-error
+cluster.client.connection;
+// @ts-expect-error
+(await cluster.snapshot()).forkWith;
+`;
+
+const VITEST_USER = `
+import { withCluster } from 'kubetwin/vitest';
+
+withCluster({ prepare: (cluster) => cluster.apply('crds') })('types', async ({ cluster }) => {
+  await cluster.advance('1h');
+  // @ts-expect-error
+  await cluster.rewind('1h');
+});
 `;
 
 /** A new project outside the checkout, with kubetwin as its only dependency. */
@@ -47,10 +88,19 @@ async function expectStrictTypes(cwd: string): Promise<void> {
     types: ['node'],
     typeRoots: [join(ROOT, 'node_modules/@types')],
   };
-  const mistake = "// @ts-expect-error\nawait createCluster({ clock: 'sundial' });\n";
-  writeFileSync(join(cwd, 'user.ts'), LIBRARY_USER + mistake);
-  writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['user.ts'] }));
-  expect(await outputOf(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', cwd])).toBe('');
+  const compile = async (source: string, options = {}) => {
+    writeFileSync(join(cwd, 'user.ts'), source);
+    const project = { compilerOptions: { ...compilerOptions, ...options }, files: ['user.ts'] };
+    writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify(project));
+    expect(await outputOf(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', cwd])).toBe('');
+  };
+  await compile(TYPED_USER);
+  // Only now, since the other entry points must do without it. Its own declarations need a browser's types.
+  symlinkSync(join(ROOT, 'node_modules/vitest'), join(cwd, 'node_modules/vitest'));
+  await compile(VITEST_USER, { skipLibCheck: true });
+
+  const folders = readdirSync(join(cwd, 'node_modules/kubetwin/dist/types'));
+  expect(folders.filter((name) => /^(store|registry|server|auth|schema|controllers)$/.test(name))).toEqual([]);
 }
 
 describe('installed outside the checkout', { timeout: TIMEOUT_MS }, () => {

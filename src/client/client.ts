@@ -38,6 +38,7 @@ export class Client {
   /** What precedes a `/` names this client in `managedFields`. */
   readonly userAgent: string;
 
+  /** @internal */
   constructor(connection: Connection, userAgent = 'kubetwin') {
     this.connection = connection;
     this.userAgent = userAgent;

@@ -40,12 +40,12 @@ export function alwaysAvailable(now: number): APIServiceCondition {
 
 /** Stored directly, since start-up should not pay for the write path twenty times over. */
 async function register(
-  { objects, writes, clock }: Services,
+  { objects, resources, writes, clock }: Services,
   name: string,
   managed: string,
   priorities: readonly [number, number],
 ): Promise<void> {
-  if (objects.get(APIService, name)) return;
+  if (objects.get(APIService, name) || resources.find(APIService) === undefined) return;
   const [version, group] = [name.slice(0, name.indexOf('.')), name.slice(name.indexOf('.') + 1)];
   const spec: APIServiceSpec = {
     ...(group && { group }),
@@ -62,8 +62,11 @@ async function register(
 }
 
 export async function registerBuiltInGroups(services: Services): Promise<void> {
+  const served = services.catalog.groups.flatMap(({ name, versions }) => versions.map((each) => `${each}.${name}`));
   await Promise.all(
-    Object.entries(BUILT_IN).map(([name, priorities]) => register(services, name, 'onstart', priorities)),
+    Object.entries(BUILT_IN)
+      .filter(([name]) => served.includes(name))
+      .map(([name, priorities]) => register(services, name, 'onstart', priorities)),
   );
 }
 

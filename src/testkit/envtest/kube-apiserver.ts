@@ -6,8 +6,9 @@ import { startCluster } from '../../cluster/start.ts';
 import { UsageError } from '../../kube/errors.ts';
 import { formatCidr, parseCidr } from '../../kube/ip.ts';
 import type { Logger } from '../../kube/logger.ts';
+import { Role } from '../../kube/types.ts';
 import { KUBERNETES_VERSION } from '../../kube/version.ts';
-import { Catalog } from '../../schema/catalog/catalog.ts';
+import { type ApiResource, Catalog } from '../../schema/catalog/catalog.ts';
 import type { Flags } from './flags.ts';
 import { clientAuthority, serviceAccountKeys, servingPair } from './keys.ts';
 import type { Program } from './program.ts';
@@ -94,6 +95,14 @@ function featuresOf(flags: Flags, logger: Logger): ServerSettings {
   return { serves };
 }
 
+/** Without its roles, not even the health check would be allowed, and envtest would wait in vain. */
+function requireRoles({ alwaysAllow, serves }: ServerSettings): void {
+  const isMissing = (resource: ApiResource): boolean => resource.group === Role.group && serves?.(resource) === false;
+  if (!alwaysAllow && new Catalog().resources.some(isMissing)) {
+    throw new UsageError(`--runtime-config: RBAC needs all of ${Role.apiVersion}`);
+  }
+}
+
 export const kubeApiserver: Program = {
   version: `Kubernetes ${KUBERNETES_VERSION}`,
   help: `Stands in for kube-apiserver under envtest. Any other flag gives a warning.
@@ -125,6 +134,7 @@ Nothing reconciles, unless KUBETWIN_CONTROLLERS is "all" or a list such as "garb
       clientCa: await clientAuthority(flags),
       serviceAccounts: await serviceAccountKeys(flags, logger),
     };
+    requireRoles(settings);
     const cluster = await startCluster(options, { settings });
     lifetime.defer(() => cluster.lifetime.end());
   },

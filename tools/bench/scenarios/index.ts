@@ -5,6 +5,7 @@ import { create } from './create.ts';
 import { get } from './get.ts';
 import { idleMemory } from './idle-memory.ts';
 import { joinedNodes } from './joined-nodes.ts';
+import { fork, manyClusters, warmCluster } from './library.ts';
 import { list } from './list.ts';
 import { largeRollout, rollout } from './rollout.ts';
 import { startup } from './startup.ts';
@@ -22,6 +23,8 @@ export const SCENARIOS: readonly Scenario[] = [
   list,
   rollout,
   largeRollout,
+  warmCluster,
+  fork,
 ];
 
-export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory, durability, restart];
+export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory, manyClusters, durability, restart];
