@@ -10,6 +10,8 @@ import { occupy } from '../../src/store/log/directory.ts';
 import { Journal } from '../../src/store/log/journal.ts';
 import { imageOf } from '../../src/store/store.ts';
 
+const POD_ADDRESSES = parseCidr('10.128.0.0/9') as Cidr;
+
 function copyOf(object: KubeObject, namespace: string, number: number): KubeObject {
   const renumbered = (uid: string): string => uid.slice(0, -6) + number.toString(16).padStart(6, '0');
   const { uid, ownerReferences } = object.metadata;
@@ -18,9 +20,9 @@ function copyOf(object: KubeObject, namespace: string, number: number): KubeObje
   return { ...object, metadata: { ...object.metadata, ...place, uid: renumbered(uid), ownerReferences: owners } };
 }
 
-function placed(pod: Pod, node: Node, position: number): Pod {
+function placed(pod: Pod, node: Node, serial: number): Pod {
   const hostIP = node.status.addresses?.[0]?.address ?? '';
-  const podIP = formatIp(ipAt(parseCidr(node.spec.podCIDR ?? '') as Cidr, position + 2));
+  const podIP = formatIp(ipAt(POD_ADDRESSES, serial + 2));
   const status = { ...pod.status, hostIP, hostIPs: [{ ip: hostIP }], podIP, podIPs: [{ ip: podIP }] };
   return { ...pod, spec: { ...pod.spec, nodeName: node.metadata.name }, status };
 }
@@ -40,7 +42,7 @@ export async function multiplyNamespace(dataDir: string, original: string): Prom
     for (const [position, entry] of entries.filter(({ value }) => value.kind !== 'Event').entries()) {
       for (const [number, node] of nodes.entries()) {
         const copy = copyOf(entry.value, `${original}-${number}`, number);
-        const value = name === collectionOf(Pod) ? placed(copy as Pod, node, position) : copy;
+        const value = name === collectionOf(Pod) ? placed(copy as Pod, node, position * nodes.length + number) : copy;
         collection.load({ ...entry, key: keyOf(value.metadata), value });
       }
     }
