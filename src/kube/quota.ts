@@ -10,6 +10,7 @@ import {
 } from './pods.ts';
 import { quantityFromValue, quantityOf } from './quantity.ts';
 import { matches, selectorOf } from './selectors.ts';
+import { heldSpec } from './resize.ts';
 import { seconds } from './time.ts';
 import { storageClassOf } from './storage.ts';
 import type {
@@ -62,11 +63,12 @@ export function chargedUntil({ metadata: { deletionTimestamp, deletionGracePerio
 
 function addPodUsage(usage: ResourceTotals, pod: Pod, now: number): void {
   if (isTerminal(pod) || now > chargedUntil(pod)) return void usage.delete('pods');
-  for (const [name, amount] of podRequests(pod.spec)) {
+  const spec = heldSpec(pod);
+  for (const [name, amount] of podRequests(spec)) {
     usage.set(`requests.${name}`, amount);
     if (!isExtendedResource(name)) usage.set(name, amount);
   }
-  for (const [name, amount] of podLimits(pod.spec)) usage.set(`limits.${name}`, amount);
+  for (const [name, amount] of podLimits(spec)) usage.set(`limits.${name}`, amount);
 }
 
 function addServiceUsage(usage: ResourceTotals, { spec }: Service): void {

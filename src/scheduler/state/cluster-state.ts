@@ -1,5 +1,6 @@
 import { equal, own } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
+import { isResizing } from '../../kube/resize.ts';
 import type { Node, Pod } from '../../kube/types.ts';
 import { Census } from './census.ts';
 import { NodeInfo, type PodInfo } from './node-info.ts';
@@ -106,7 +107,9 @@ export class ClusterState {
     const isUntouched =
       metadata.uid === pod.metadata.uid &&
       metadata.labels === pod.metadata.labels &&
-      CHANGEABLE.every((field) => spec[field] === pod.spec[field]);
+      CHANGEABLE.every((field) => spec[field] === pod.spec[field]) &&
+      !isResizing(known.pod) &&
+      !isResizing(pod);
     const template = isUntouched ? known.template : this.#templates.of(pod);
     if (template.id !== known.template.id || !metadata.deletionTimestamp !== !pod.metadata.deletionTimestamp) {
       return this.place({ pod, template }, nodeName);

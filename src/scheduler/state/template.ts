@@ -3,6 +3,7 @@ import { BoundedMap } from '../../kube/bounded-map.ts';
 import { nodeAffinityTest, type NodeTest } from '../../kube/fit.ts';
 import { controllerOf } from '../../kube/owners.ts';
 import { isSidecar } from '../../kube/pods.ts';
+import { heldSpec, isResizing } from '../../kube/resize.ts';
 import { type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Container, Pod, PodAffinity, PodAffinityTerm, PodSpec, Volume } from '../../kube/types.ts';
 import { nominalRequestsOf, requestsOf, type Resources } from './resources.ts';
@@ -91,7 +92,8 @@ function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string):
 export class Templates {
   readonly #known = new BoundedMap<string, Template>(REMEMBERED_TEMPLATES);
 
-  of(pod: Pod): Template {
+  of(given: Pod): Template {
+    const pod = isResizing(given) ? { ...given, spec: heldSpec(given) } : given;
     const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
     const id = idOf(pod, volumes);
     return this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, pod, volumes));

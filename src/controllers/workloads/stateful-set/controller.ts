@@ -74,7 +74,9 @@ async function manage(
   const { client, clock } = context;
   // Claims learn their owners before any pod goes, or a scale-down would leave them behind.
   for (const pod of pods) {
-    if (pod.metadata.labels?.['statefulset.kubernetes.io/pod-name'] !== pod.metadata.name)
+    const isMislabelled = pod.metadata.labels?.['statefulset.kubernetes.io/pod-name'] !== pod.metadata.name;
+    // An ordered set waits for a pod before it changes it.
+    if (isMislabelled && (set.spec.podManagementPolicy === 'Parallel' || isRunningAndReady(pod)))
       await restoreIdentity(context, set, pod);
     if (set.spec.volumeClaimTemplates) await maintainClaims(context, set, pod);
   }
