@@ -4,7 +4,7 @@ import { RealClock } from '../clock/real.ts';
 import { Random } from '../clock/random.ts';
 import { routesOf } from '../cluster/api.ts';
 import { addressesOf, endpointAt } from '../cluster/endpoint.ts';
-import { Lifetime } from '../cluster/lifetime.ts';
+import { Lifetime } from '../kube/lifetime.ts';
 import { SILENT } from '../kube/logger.ts';
 import { issueServing } from '../transport/certificates.ts';
 import type { Exchange, Upgrade } from '../transport/exchange.ts';

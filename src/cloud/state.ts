@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Lifetime } from '../cluster/lifetime.ts';
 import { writePrivateFile } from '../cluster/private-file.ts';
 import { UsageError } from '../kube/errors.ts';
 import { isObject } from '../kube/json.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import { readDocuments } from '../schema/files.ts';
 import { occupy } from '../store/log/directory.ts';
 import { createAuthority, type KeyPair } from '../transport/certificates.ts';

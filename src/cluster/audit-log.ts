@@ -3,9 +3,9 @@ import { closeSync, openSync, writeSync } from 'node:fs';
 import type { RequestLog, RequestRecord } from '../api/request-log.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { joinApiVersion } from '../kube/kind.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
 import { microTimestamp } from '../kube/time.ts';
-import type { Lifetime } from './lifetime.ts';
 
 function uriOf({ path, group, version, namespace, plural, name, subresource, verb }: RequestRecord): string {
   const scope = namespace && plural !== 'namespaces' ? ['namespaces', namespace] : [];

@@ -8,9 +8,9 @@ import type { Random } from '../clock/random.ts';
 import { CONTROLLERS } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type ControllerSettings, DEFAULT_MAX_PODS } from '../controllers/settings.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
 import { KUBERNETES_VERSION } from '../kube/version.ts';
-import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 
 export interface ComponentHost {

@@ -11,10 +11,10 @@ import { RealClock } from '../clock/real.ts';
 import { CONTROLLERS } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
+import { Lifetime } from '../kube/lifetime.ts';
 import { SILENT } from '../kube/logger.ts';
 import { Namespace } from '../kube/types.ts';
 import { type ComponentHost, Components, startControllers } from './components.ts';
-import { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 import { schedulerSettingsOf, startClusterScheduler } from './scheduler.ts';
 

@@ -1,10 +1,10 @@
 // The cluster's HTTPS port.
 import { UsageError } from '../kube/errors.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import type { HostPort } from '../registry/backends.ts';
 import type { ApiServer } from '../server/server.ts';
 import { issueServing, type KeyPair } from '../transport/certificates.ts';
 import { listen } from '../transport/listen.ts';
-import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 import type { ServerSettings } from './server-settings.ts';
 

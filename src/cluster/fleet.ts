@@ -1,6 +1,7 @@
 // From the fleet's options and config file to running nodes.
 import type { ComponentContext } from '../client/component.ts';
 import { UsageError } from '../kube/errors.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import { labelValueProblems } from '../kube/names.ts';
 import { canonicalQuantity } from '../kube/quantity.ts';
 import { Fleet, type FleetOptions } from '../node/fleet.ts';
@@ -11,7 +12,6 @@ import { type SimulatedOptions, SimulatedProvider } from '../node/providers/simu
 import type { Configuration } from './config-schema.ts';
 import type { FleetConfig } from './config.ts';
 import type { DockerLink } from './docker.ts';
-import type { Lifetime } from './lifetime.ts';
 
 /** The config file's keys, with the groups that the options add. */
 export interface FleetPlan extends Omit<Configuration, 'nodeGroups'> {

@@ -1,4 +1,5 @@
 // The nodes that run inside a cluster's own process.
+import type { Lifetime } from '../kube/lifetime.ts';
 import { ATTACHED_BY_CONTROLLER } from '../kube/storage.ts';
 import { seconds } from '../kube/time.ts';
 import type { Waivers } from '../kube/waivers.ts';
@@ -6,7 +7,6 @@ import type { Fleet } from '../node/fleet.ts';
 import type { Components } from './components.ts';
 import type { DockerLink } from './docker.ts';
 import { createFleet, type FleetPlan, planFleet } from './fleet.ts';
-import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 
 /** Only a cluster's own nodes ask for attachments: in someone else's cluster that would move real disks. */

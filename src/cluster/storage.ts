@@ -1,6 +1,7 @@
 // Chooses where a cluster keeps its state, and finds out whether it has lived before.
 import type { Clock } from '../clock/clock.ts';
 import { UsageError } from '../kube/errors.ts';
+import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
 import type { KubeObject } from '../kube/types.ts';
 import { objectCodec } from '../registry/codec.ts';
@@ -8,7 +9,6 @@ import { ETCD_CLIENT_KEYS } from '../registry/keys.ts';
 import { MemoryStore } from '../store/memory.ts';
 import type { Codec, LocalStore, Store, StoreImage } from '../store/store.ts';
 import { type Credentials, createCredentials } from './credentials.ts';
-import type { Lifetime } from './lifetime.ts';
 import type { ClusterOptions } from './options.ts';
 
 /** Every object of a cluster, with its credentials. `imageOf(store)` makes one, and shares the store's memory. */

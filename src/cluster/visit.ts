@@ -4,9 +4,9 @@ import { RemoteConnection } from '../client/remote.ts';
 import { loadRemoteSettings } from '../client/remote-settings.ts';
 import { Random } from '../clock/random.ts';
 import { RealClock } from '../clock/real.ts';
+import { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
 import { Components } from './components.ts';
-import { Lifetime } from './lifetime.ts';
 
 export interface Visit extends KubeconfigChoice {
   readonly component: string;

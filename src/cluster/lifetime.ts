@@ -1,1 +1,0 @@
-export { Lifetime } from '../kube/lifetime.ts';
