@@ -60,7 +60,8 @@ export class Informers {
    * A client whose writes resolve only once these caches show them. A reconciler that awaits its writes therefore
    * never acts twice on a stale cache, and needs none of the "expectations" that upstream's controllers keep.
    */
-  consistent({ connection, userAgent }: Client): Client {
+  consistent(client: Client): Client {
+    const { connection, userAgent } = client;
     const call = async (request: ResourceCall): Promise<unknown> => {
       const answer = await connection.call(request);
       const lag = this.#lagBehind(request, answer as WriteAnswer);
