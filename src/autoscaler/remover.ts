@@ -127,7 +127,8 @@ export class Remover {
     events.normal(pod, 'ScaleDown', 'deleting pod for node scale down');
     while (!signal.aborted && this.#isThere(pod)) {
       try {
-        return void (await this.#evict(pod));
+        await this.#evict(pod);
+        return;
       } catch (error) {
         if (isNotFound(error)) return;
         if (clock.now() >= deadline) {

@@ -169,7 +169,7 @@ export class ScaleDown {
     [this.#reviewedAt, this.#isStale] = [now, false];
     const movable = (name: string): PodInfo[] =>
       [...(scenario.nodes.get(name)?.pods ?? [])].filter(({ pod }) => needsPlace(pod, settings));
-    const gone = new Set([...this.#remover.leaving.keys()]);
+    const gone = new Set(this.#remover.leaving.keys());
     const packer = new Packer(scenario, scenario.nodes.keys());
     for (const name of gone) for (const info of movable(name)) packer.place(info, (other) => !gone.has(other));
 

@@ -123,7 +123,7 @@ export class ScaleUp {
     }
   }
 
-  /** A pod that has preempted others has its place. Of the rest, the most important get what room there is. */
+  /** A pod that has preempted others has its place. Of the rest, the most important, then the largest, get what room there is. */
   #withoutPlace(scenario: Scenario): PodInfo[] {
     const unplaced: PodInfo[] = [];
     for (const { pod } of this.#waiting.values()) {
@@ -134,7 +134,10 @@ export class ScaleUp {
     const packer = new Packer(scenario, scenario.nodes.keys());
     const hopeless = new Set<string>();
     return unplaced
-      .sort((a, b) => b.template.priority - a.template.priority)
+      .sort(
+        ({ template: a }, { template: b }) =>
+          b.priority - a.priority || b.requests.cpu - a.requests.cpu || b.requests.memory - a.requests.memory,
+      )
       .filter((info) => (hopeless.has(info.template.id) || !packer.place(info)) && hopeless.add(info.template.id));
   }
 

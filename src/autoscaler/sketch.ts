@@ -1,30 +1,38 @@
 // Nodes that do not exist yet, and first-fit searches, in a what-if scenario.
 import { daemonPods, placementsOf } from '../controllers/workloads/daemon-set/placement.ts';
+import type { NewPod } from '../controllers/workloads/pod-control.ts';
 import { isControlledBy } from '../kube/owners.ts';
 import type { DaemonSet, Node, Pod } from '../kube/types.ts';
 import type { NodeTemplate } from '../node/groups.ts';
 import type { PodInfo } from '../scheduler/state/node-info.ts';
 import type { Scenario } from '../scheduler/what-if.ts';
 
+/** The API gives a pod, but not a template, requests where it has only limits. */
+function asCreated(pod: NewPod, name: string): Pod {
+  const containers = pod.spec.containers?.map((container) => {
+    const { limits, requests } = container.resources;
+    return { ...container, resources: { requests: { ...limits, ...requests } } };
+  });
+  return {
+    ...pod,
+    metadata: { ...pod.metadata, name, uid: name },
+    spec: { ...pod.spec, containers },
+    status: {},
+  } as Pod;
+}
+
 /** Adds the node as it will be once it is ready: with a pod of every DaemonSet that wants one there. */
 export function sketchNode(scenario: Scenario, template: NodeTemplate, name: string, sets: readonly DaemonSet[]): void {
   const labels = { ...template.metadata.labels, 'kubernetes.io/hostname': name };
-  const node = { spec: {}, status: {}, ...template, metadata: { ...template.metadata, name, labels } } as Node;
+  const metadata = { ...template.metadata, name, labels };
+  const node = { apiVersion: 'v1', kind: 'Node', spec: {}, status: {}, ...template, metadata } as Node;
   scenario.addNode(node);
   const present = [...(scenario.nodes.get(name)?.pods ?? [])];
   for (const set of sets) {
     if (present.some(({ pod }) => isControlledBy(pod, set)) || placementsOf(set, [node], [])[0]?.fit !== 'wanted')
       continue;
-    for (const { metadata, spec } of daemonPods(set, '', [name])) {
-      const podName = `${set.metadata.name} on ${name}`;
-      const containers = spec.containers?.map((container) => {
-        // The API does this for a pod, but not for a template.
-        const { limits, requests } = container.resources;
-        return { ...container, resources: { requests: { ...limits, ...requests } } };
-      });
-      const pod = { metadata: { ...metadata, name: podName, uid: podName }, spec: { ...spec, containers }, status: {} };
-      scenario.addPod(pod as Pod, name);
-    }
+    for (const pod of daemonPods(set, '', [name]))
+      scenario.addPod(asCreated(pod, `${set.metadata.name} on ${name}`), name);
   }
 }
 

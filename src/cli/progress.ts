@@ -1,7 +1,8 @@
 import progress from 'cli-progress';
 import { printable } from './logger.ts';
 
-const REFRESH = 100;
+const LOG_PERIOD = 30_000;
+const REFRESH = process.stderr.isTTY ? 100 : 3000;
 
 export interface ProgressBar {
   /** `done` gives a share from 0 to 1. */
@@ -21,8 +22,8 @@ export function progressBar(label: string): ProgressBar {
     clearOnComplete: true,
     linewrap: true,
     noTTYOutput: true,
-    notTTYSchedule: 30_000,
-    etaBuffer: 300,
+    notTTYSchedule: LOG_PERIOD,
+    etaBuffer: 100,
   });
   let timer: NodeJS.Timeout | undefined;
   return {

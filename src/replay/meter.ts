@@ -38,10 +38,10 @@ export class Meter {
   /** Call it once, at the end. */
   read({ name, groups: configured, notes, recorded: counts }: Setting): ReplayResult {
     const { time, pods, nodes } = this;
-    for (const group of configured) nodes.gaugeOf(group.name);
-    const groups = [...nodes.groups].map(([groupName, gauge]) => {
+    const names = new Set([...configured.map((group) => group.name), ...nodes.groups.keys()]);
+    const groups = [...names].map((groupName) => {
       const hourlyCost = configured.find((group) => group.name === groupName)?.hourlyCost;
-      return { name: groupName, hourlyCost, price: hourlyCost ?? 0, ...gauge.read() };
+      return { name: groupName, hourlyCost, price: hourlyCost ?? 0, ...nodes.gaugeOf(groupName).read() };
     });
     const total = nodes.total.read();
     const [requested, available] = [pods.requested.read(), nodes.available.read()];
