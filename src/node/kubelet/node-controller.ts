@@ -27,6 +27,8 @@ interface Registration {
   template: NodeTemplate;
   readonly provider: ProviderBase;
   health: NodeHealth;
+  /** Until the first ping has ended, nothing is known that could be reported. */
+  awaitsPing?: boolean;
   lease?: LeaseController;
   pingTimer?: Timer;
   down: boolean;
@@ -83,9 +85,17 @@ export class NodeController {
     const { name } = template.metadata;
     this.remove(name);
     return new Promise((resolve, reject) => {
-      const registration = { template, provider, health: HEALTHY, down: false, pending: { resolve, reject } };
+      const awaitsPing = provider.ping !== undefined;
+      const registration = {
+        template,
+        provider,
+        health: HEALTHY,
+        awaitsPing,
+        down: false,
+        pending: { resolve, reject },
+      };
       this.#registrations.set(name, registration);
-      if (provider.ping) void this.#ping(name, registration);
+      if (awaitsPing) void this.#ping(name, registration);
       else this.#queue.add(name);
     });
   }
@@ -122,6 +132,7 @@ export class NodeController {
     registration.health = await clock
       .track(ask())
       .catch((error: unknown) => ({ ready: false, message: messageOf(error) }));
+    registration.awaitsPing = false;
     if (this.#registrations.get(name) !== registration) return;
     this.#queue.add(name);
     registration.pingTimer = clock.after(PING_INTERVAL, () => void this.#ping(name, registration));
@@ -129,7 +140,7 @@ export class NodeController {
 
   async #sync(name: string): Promise<Outcome> {
     const registration = this.#registrations.get(name);
-    if (registration === undefined) return settled;
+    if (registration === undefined || registration.awaitsPing) return settled;
     try {
       const node = this.#nodes.getByKey(name) ?? (await this.#register(registration));
       if (this.#registrations.get(name) !== registration) return settled;

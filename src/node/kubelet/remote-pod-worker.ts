@@ -35,7 +35,7 @@ export class RemotePodWorker extends PodWorker implements RemotePod {
   }
 
   get removed(): boolean {
-    return this.#deletion.done;
+    return this.isDeleted && this.#deletion.done;
   }
 
   report({ ip, containers }: PodReport): void {

@@ -23,7 +23,7 @@ const PING_ANNOTATION = 'interlink.virtual-kubelet.io/ping-response';
 const LONGEST_PING_ANNOTATION = 4096;
 const DEFAULT_TAINT: Taint = { key: 'virtual-node.interlink/no-schedule', value: 'true', effect: 'NoSchedule' };
 const EFFECTS: readonly string[] = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
-const DEFAULT_CAPACITY: ResourceList = { cpu: '100', memory: '3000G', pods: '10000' };
+const DEFAULT_CAPACITY: ResourceList = { cpu: '100', memory: '3T', pods: '10k' };
 
 /** The API takes only whole devices and pods. */
 const isWhole = (amount: string): boolean => !/[mun.]|e-/.test(amount);

@@ -6,7 +6,7 @@ import { ignoreNotFound, messageOf, serviceUnavailable } from '../../../kube/err
 import { parseIp } from '../../../kube/ip.ts';
 import { equal, own } from '../../../kube/json.ts';
 import { allContainers, isTerminal } from '../../../kube/pods.ts';
-import { seconds, timestamp } from '../../../kube/time.ts';
+import { minutes, seconds, timestamp } from '../../../kube/time.ts';
 import { type ContainerState, Pod } from '../../../kube/types.ts';
 import type {
   ContainerReport,
@@ -31,6 +31,7 @@ const DEFAULT_ADDRESS = '127.0.0.1';
 /** A young job is asked about more often, so that a short one is seen to end soon. */
 const SHORTEST_POLL = 250;
 const LONGEST_POLL = seconds(5);
+const POLL_IN_OUTAGE = minutes(1);
 const CLOSING_PATIENCE = seconds(10);
 
 const everyContainer = ({ spec }: Pod, state: ContainerState): ContainerReport[] =>
@@ -71,6 +72,7 @@ export class InterlinkProvider implements PodProvider {
       this.#pingAnswer = await site.ping();
       this.#outage = undefined;
       if (wasAway) logger.info('the site answers again');
+      if (wasAway) for (const uid of this.#watched.keys()) this.#polls.add(uid);
       void this.#removeOrphans();
     } catch (error) {
       this.#outage = messageOf(error);
@@ -191,6 +193,7 @@ export class InterlinkProvider implements PodProvider {
     } catch (error) {
       logger.debug(`no status for pod ${managed.pod.metadata.name}: ${messageOf(error)}`);
     }
+    if (this.#outage !== undefined) return revisitIn(POLL_IN_OUTAGE);
     return revisitIn(Math.min(Math.max((clock.now() - managed.startTime) / 2, SHORTEST_POLL), LONGEST_POLL));
   }
 
