@@ -9,12 +9,13 @@ const KIB = 1024;
 const MIB = 1024 * KIB;
 const YAML = { 'content-type': 'application/yaml' };
 
-const aMap = (name: string, size = 1, fill = 'x') => ({ metadata: { name }, data: { text: fill.repeat(size) } });
+/** The text starts with `mark`, since the store keeps equal values only once. */
+const aMap = (name: string, size = 1, mark = name) => ({ metadata: { name }, data: { text: mark.padEnd(size) } });
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
 
-async function smallServer(context: Context, flags = ['--api-only'], heap = 128) {
+async function smallServer(context: Context, flags = ['--api-only']) {
   const server = await startKubetwin(context, flags, {
-    NODE_OPTIONS: `--max-old-space-size=${heap}`,
+    NODE_OPTIONS: '--max-old-space-size=64',
     KUBETWIN_FREEZE: '',
   });
   return { ...server, client: await rawClient(context, server.kubeconfig) };
@@ -70,7 +71,7 @@ test('past the limits on requests and watches the answer is 429, but not for hea
 test('of many large bodies at once, some are told to come back', async (context) => {
   const { client } = await smallServer(context);
   const body = JSON.stringify(aMap('large', 900 * KIB));
-  const streams = times(40, () => client.open('POST', `${MAPS}?dryRun=All`, { 'content-length': body.length }));
+  const streams = times(12, () => client.open('POST', `${MAPS}?dryRun=All`, { 'content-length': body.length }));
   const answers = streams.map(answerOf);
   for (const stream of streams) stream.write(body.slice(0, -1));
   expect(await Promise.race(answers)).toMatchObject({ status: 429, retryAfter: '1' });
@@ -89,7 +90,7 @@ test('a store that fills the heap refuses new objects, can be read, and recovers
   const mergePatch = { 'content-type': 'application/merge-patch+json' };
   expect((await client.send('PATCH', `${MAPS}/small`, { data: null }, mergePatch)).status).toBe(200);
   const { items } = JSON.parse((await client.send('GET', `${MAPS}?pretty=1`)).text);
-  expect(items.length).toBeGreaterThan(30);
+  expect(items.length).toBeGreaterThan(5);
   for (const { metadata } of items) expect((await client.send('DELETE', `${MAPS}/${metadata.name}`)).status).toBe(200);
   await expect.poll(async () => (await client.send('POST', MAPS, aMap('again', 900 * KIB))).status).toBe(201);
 });
@@ -100,8 +101,8 @@ test('neither history nor clients that have stopped reading can fill the heap', 
   const stalled = await rawClient(context, kubeconfig);
   await Promise.all([`${MAPS}?watch=1`, MAPS].map((path) => statusOf(stalled.open('GET', path))));
   // Half as much again as the heap holds.
-  for (let round = 0; round < 220; round++) {
-    const next = aMap('busy', 900 * KIB, String(round % 10));
+  for (let round = 0; round < 110; round++) {
+    const next = aMap('busy', 900 * KIB, String(round));
     expect((await client.send('PUT', `${MAPS}/busy`, next)).status).toBe(200);
   }
 });

@@ -1,5 +1,4 @@
 // HTTP/2 with nothing in between, for clients that misbehave: no retries, and no reading unless asked.
-import { once } from 'node:events';
 import { type ClientHttp2Stream, connect, type OutgoingHttpHeaders } from 'node:http2';
 import { loadRemoteSettings } from '../../src/client/remote-settings.ts';
 import { readTextFile } from '../../src/schema/files.ts';
@@ -20,12 +19,18 @@ export interface RawClient {
   send(method: string, path: string, body?: object | string, headers?: OutgoingHttpHeaders): Promise<RawAnswer>;
 }
 
+function headersOf(stream: ClientHttp2Stream): Promise<any> {
+  return new Promise((resolve, reject) => {
+    stream.on('response', resolve).on('close', () => reject(new Error('the server gave no answer')));
+  });
+}
+
 export async function statusOf(stream: ClientHttp2Stream): Promise<number> {
-  return (await once(stream, 'response'))[0][':status'];
+  return (await headersOf(stream))[':status'];
 }
 
 export async function answerOf(stream: ClientHttp2Stream): Promise<RawAnswer> {
-  const [headers] = await once(stream, 'response');
+  const headers = await headersOf(stream);
   return { status: headers[':status'], retryAfter: headers['retry-after'], text: String(await readAll(stream)) };
 }
 

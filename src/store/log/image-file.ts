@@ -71,7 +71,7 @@ export async function readImage<V>(
   const file = await disk.open(name, 'read');
   try {
     const reader = await RecordReader.start(file, disk.pathOf(name), format);
-    return { image: await decodeImage(reader, codec), bytes: reader.size };
+    return { image: await reader.interpret(() => decodeImage(reader, codec)), bytes: reader.size };
   } finally {
     await file.close();
   }

@@ -3,7 +3,7 @@
 //   record = length of body, CRC-32 of that length, CRC-32 of body, body     (numbers: 4 bytes, little-endian)
 //   body   = parts, each after its length. The first is JSON, and says what the others are.
 import { crc32 } from 'node:zlib';
-import { UsageError } from '../../kube/errors.ts';
+import { messageOf, UsageError } from '../../kube/errors.ts';
 import type { DiskFile } from './disk.ts';
 
 export type Format = 'log' | 'checkpoint' | 'snapshot';
@@ -107,6 +107,16 @@ export class RecordReader {
       if (rest.readUInt32LE(at) <= rest.length && bodyAt(rest, at)) return false;
     }
     return true;
+  }
+
+  /** Runs `read`. A record whose checksum fits may still make no sense, if something other than we wrote it. */
+  async interpret<T>(read: () => Promise<T>): Promise<T> {
+    try {
+      return await read();
+    } catch (error) {
+      if (error instanceof UsageError || (error as NodeJS.ErrnoException).syscall !== undefined) throw error;
+      throw this.damage(`a record cannot be understood (${messageOf(error)})`);
+    }
   }
 
   damage(problem = 'a record is cut short or fails its checksum'): UsageError {

@@ -89,7 +89,9 @@ export class Replay<V> {
     const file = await disk.open(name, 'read');
     try {
       const reader = await RecordReader.start(file, disk.pathOf(name), 'log');
-      for (let record; (record = await reader.next()); ) this.#apply(record, reader);
+      await reader.interpret(async () => {
+        for (let record; (record = await reader.next()); ) this.#apply(record, reader);
+      });
       const torn = reader.size - reader.position;
       if (torn > 0 && !(mayBeTorn && (await reader.restIsTorn()))) throw reader.damage();
       return { sound: reader.position, torn };
