@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { say } from './logger.ts';
+import { onStopSignal } from './signals.ts';
 import { type ClusterRecord, folderOf, newName, removeRecord, requireFreeName } from './state.ts';
 
 /**
@@ -16,10 +17,13 @@ export async function detach(name = newName()): Promise<ClusterRecord | undefine
   const args = [...process.execArgv, ...process.argv.slice(1).filter((arg) => arg !== '--detach' && arg !== '-d')];
   const child = spawn(process.execPath, [...args, '--name', name], {
     detached: true,
+    windowsHide: true,
     stdio: ['ignore', 'ignore', log, 'ipc'],
   });
+  // Nobody would know of a cluster whose start was interrupted.
+  onStopSignal(() => child.kill());
   const record = await new Promise<ClusterRecord | undefined>((resolve, reject) => {
-    child.once('message', (message) => resolve(message as ClusterRecord));
+    child.once('message', (message) => child.killed || resolve(message as ClusterRecord));
     child.once('exit', () => resolve(undefined));
     child.once('error', reject);
   });

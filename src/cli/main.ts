@@ -21,6 +21,7 @@ import { addSimulation } from './commands/simulation.ts';
 import { addTrace } from './commands/trace.ts';
 import { addUp } from './commands/up.ts';
 import { say } from './logger.ts';
+import { Interrupted } from './signals.ts';
 
 const COMMANDS = [
   addUp,
@@ -62,6 +63,11 @@ for (const add of COMMANDS) add(program);
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 program.parseAsync().catch((error: unknown) => {
+  if (error instanceof Interrupted) {
+    say(`kubetwin: ${error.message}`);
+    // What it was waiting for is still pending, and would keep the process alive.
+    process.exit(error.exitCode);
+  }
   if (error instanceof UsageError || error instanceof StatusError) say(`kubetwin: ${error.message}`);
   else console.error(error);
   process.exitCode = 1;

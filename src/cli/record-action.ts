@@ -14,6 +14,7 @@ import { DEFAULT_TRACER_CONFIG, Recorder } from '../trace/record/recorder.ts';
 import type { WorkloadOptions } from '../trace/record/workload.ts';
 import { timelineOf } from '../trace/timeline.ts';
 import { consoleLogger, say } from './logger.ts';
+import { unlessStopped } from './signals.ts';
 
 interface RecordFlags extends KubeconfigChoice, Omit<WorkloadOptions, 'config'> {
   readonly output: string;
@@ -45,7 +46,7 @@ function claimOutput(output: string): () => void {
   return () => rmSync(folder, { recursive: true, force: true });
 }
 
-export async function record(flags: RecordFlags, stopping: Promise<unknown>): Promise<void> {
+export async function record(flags: RecordFlags, stopping: Promise<NodeJS.Signals>): Promise<void> {
   const release = claimOutput(flags.output);
   try {
     await recordUntil(flags, stopping);
@@ -54,7 +55,7 @@ export async function record(flags: RecordFlags, stopping: Promise<unknown>): Pr
   }
 }
 
-async function recordUntil(flags: RecordFlags, stopping: Promise<unknown>): Promise<void> {
+async function recordUntil(flags: RecordFlags, stopping: Promise<NodeJS.Signals>): Promise<void> {
   const { output, baseline = `${output.replace(/\.[a-z]+$/, '')}.baseline.yaml`, duration, serverPort, host } = flags;
   const unfit = [output, baseline].find((path) => existsSync(path) && !statSync(path).isFile());
   if (unfit !== undefined) throw new UsageError(`cannot write ${unfit}: it is not a plain file`);
@@ -64,7 +65,7 @@ async function recordUntil(flags: RecordFlags, stopping: Promise<unknown>): Prom
   if (ownsFiles) say(`Continuing the unfinished recording in ${journalPath}`);
 
   await visitCluster({ ...flags, component: 'kubetwin-record', logger: consoleLogger() }, async (context) => {
-    const recorder = await Recorder.start(context, {
+    const starting = Recorder.start(context, {
       ...flags,
       config,
       journalPath,
@@ -75,6 +76,7 @@ async function recordUntil(flags: RecordFlags, stopping: Promise<unknown>): Prom
         writePrivateFile(baseline, formatYaml(nodes));
       },
     });
+    const recorder = await unlessStopped(starting, stopping);
     const server = serverPort === undefined ? undefined : await serveExports(host, serverPort, () => recorder.trace());
     try {
       if (server) say(`Serving POST http://${host.includes(':') ? `[${host}]` : host}:${server.port}/export`);

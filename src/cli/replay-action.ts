@@ -104,13 +104,10 @@ function liveOptions(
   return { speed, lead: startAfter, onReady };
 }
 
-/** The first signal lets the replay clean up. A second does not wait for a cluster that has stopped answering. */
+/** The first signal lets the replay clean up. */
 function interruption(): AbortSignal {
   const stop = new AbortController();
-  void stopRequested()
-    .then(() => stop.abort())
-    .then(stopRequested)
-    .then(() => process.exit(1));
+  void stopRequested().then(() => stop.abort());
   return stop.signal;
 }
 

@@ -14,7 +14,7 @@ import { persist } from '../store/etcd/patience.ts';
 import { occupy } from '../store/log/directory.ts';
 import { freePorts } from '../transport/free-ports.ts';
 import { say, shellWord } from './logger.ts';
-import { stopRequested } from './signals.ts';
+import { stopRequested, unlessStopped } from './signals.ts';
 
 const MEMBERS = [1, 2, 3];
 const REPLICAS = [1, 2];
@@ -152,7 +152,7 @@ export async function runReplicated(path: string, flags: readonly string[]): Pro
   const lifetime = new Lifetime();
   const { leave } = await occupy(path, async () => ({ close: () => lifetime.end() }));
   try {
-    await startAll(directory, flags, lifetime);
+    await unlessStopped(startAll(directory, flags, lifetime), stopping);
     say('The cluster is ready. Ctrl-C stops it. To use it:');
     console.log(`export KUBECONFIG=${shellWord(join(directory, 'replica-1.kubeconfig'))}`);
     await stopping;

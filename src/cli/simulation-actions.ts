@@ -10,6 +10,7 @@ import { readHooks } from '../trace/simulation/hooks.ts';
 import { DEFINITIONS, type LifecycleParams, Simulation } from '../trace/simulation/kinds.ts';
 import { type SimulationSettings, secondsOf } from '../trace/simulation/run.ts';
 import { consoleLogger, say } from './logger.ts';
+import { unlessStopped } from './signals.ts';
 
 interface CreateFlags extends KubeconfigChoice, LifecycleParams {
   readonly tracePath: string;
@@ -34,7 +35,7 @@ function inCluster(
 
 export async function control(
   flags: KubeconfigChoice & Omit<SimulationSettings, 'hookEnv'> & { allowHooks?: boolean },
-  stopping: Promise<unknown>,
+  stopping: Promise<NodeJS.Signals>,
 ): Promise<void> {
   const { kubeconfig = process.env.KUBECONFIG, traceDir, nodeSelector, allowHooks } = flags;
   if (traceDir !== undefined && !statSync(traceDir, { throwIfNoEntry: false })?.isDirectory()) {
@@ -44,10 +45,11 @@ export async function control(
   await inCluster(flags, async (context) => {
     // The connection has to outlast the controller, which cleans up as it stops.
     const ending = new AbortController();
-    const controller = await startSimulationController(
+    const starting = startSimulationController(
       { ...context, signal: ending.signal },
       { traceDir, nodeSelector, hookEnv },
     );
+    const controller = await unlessStopped(starting, stopping);
     say('Running Simulations. Ctrl-C stops it.');
     await stopping;
     ending.abort();

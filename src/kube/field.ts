@@ -41,6 +41,9 @@ function showValue(value: unknown): string {
   return goEscaped(JSON.stringify(value ?? null));
 }
 
+/** Nobody reads more, and a large object could otherwise make millions. */
+const MAX_ERRORS = 10_000;
+
 /**
  * A place in an object under validation. Every field below one root reports into the same list, in call order.
  * The path becomes text only when there is an error, so validating a sound object is cheap.
@@ -126,6 +129,7 @@ export class Field {
   }
 
   report(reason: FieldErrorReason, value: unknown, detail: string): void {
+    if (this.errors.length >= MAX_ERRORS) return;
     let message: string = LABELS[reason];
     if (value !== NO_VALUE) message += `: ${showValue(value)}`;
     if (detail !== '') message += `: ${detail}`;

@@ -12,14 +12,12 @@ import { unclassified } from '../schema/patch/errors.ts';
 import { LARGE_BYTES } from '../transport/buffers.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
+import { decodedSize } from './decoded-size.ts';
 import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 const OPEN_BRACE = 0x7b;
-/** One of these comes with each value, in JSON and in YAML. */
-const VALUE_MARKS = Buffer.from(',\n\r{[');
-const BYTES_PER_VALUE = 300;
 const NO_TYPE = "couldn't get version/kind; json parse error: ";
 const TYPE_FIELDS = String.raw`struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }`;
 
@@ -40,18 +38,11 @@ function unsupported(accepted: readonly string[]): StatusError {
   return new StatusError(415, 'UnsupportedMediaType', message);
 }
 
-/** The most that decoding a body may put on the heap. Long strings are cheap, and it is the number of values that costs. */
-function decodedSize(bytes: Buffer, mediaType: string): number {
-  if (mediaType === MEDIA_TYPES.protobuf) return bytes.length * 4;
-  let values = 0;
-  for (const mark of VALUE_MARKS) for (let at = -1; (at = bytes.indexOf(mark, at + 1)) >= 0; ) values++;
-  return bytes.length * 4 + values * BYTES_PER_VALUE;
-}
-
 async function readBytes(exchange: Exchange, memory: MemoryGuard): Promise<Buffer> {
   const bytes = await exchange.readBody(MAX_BODY_BYTES);
   if (bytes === undefined) throw tooLarge(`limit is ${MAX_BODY_BYTES}`);
-  if (bytes.length > LARGE_BYTES) memory.requireRoom(decodedSize(bytes, mediaTypeOf(exchange)));
+  if (bytes.length > LARGE_BYTES)
+    memory.requireRoom(decodedSize(bytes, mediaTypeOf(exchange) === MEDIA_TYPES.protobuf));
   return bytes;
 }
 

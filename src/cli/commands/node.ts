@@ -5,7 +5,7 @@ import { Lifetime } from '../../kube/lifetime.ts';
 import { collect, collectPairs, count, portNumber } from '../flags.ts';
 import { withFleetFlags } from '../fleet-flags.ts';
 import { consoleLogger, say } from '../logger.ts';
-import { stopRequested } from '../signals.ts';
+import { stopRequested, unlessStopped } from '../signals.ts';
 
 interface NodeFlags extends Omit<JoinOptions, 'logger' | 'routes'> {
   readonly route?: JoinOptions['routes'];
@@ -25,11 +25,9 @@ async function node({ dryRun, removeOnExit, route, verbose, ...flags }: NodeFlag
     return console.log(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2));
   }
 
-  // A second signal does not wait for a cluster that has stopped answering.
-  void stopping.then(stopRequested).then(() => process.exit(1));
   const lifetime = new Lifetime();
   try {
-    const fleet = await joinNodes(options, lifetime);
+    const fleet = await unlessStopped(joinNodes(options, lifetime), stopping);
     say(`${counted(nodeNamesOf(fleet))} joined. Ctrl-C ${removeOnExit ? 'removes' : 'stops'} them.`);
     await stopping;
     if (!removeOnExit) return;

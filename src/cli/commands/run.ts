@@ -1,27 +1,24 @@
 import { spawn } from 'node:child_process';
-import { constants } from 'node:os';
 import type { Command } from 'commander';
 import { type ClusterFlags, withClusterFlags } from '../cluster-flags.ts';
 import { launch } from '../launch.ts';
 import { say } from '../logger.ts';
-import { onStopSignal } from '../signals.ts';
+import { exitCodeFor, onStopSignal, unlessStopped } from '../signals.ts';
 
 /** As a shell reports them. */
 const NOT_FOUND = 127;
 const NOT_RUNNABLE = 126;
-const exitCodeFor = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
 
 async function run(program: string, args: readonly string[], flags: ClusterFlags): Promise<void> {
   let early: NodeJS.Signals | undefined;
-  onStopSignal((signal) => {
-    early = signal;
-  });
-  const { cluster, record } = await launch(flags);
+  const stopping = new Promise<NodeJS.Signals>((resolve) => onStopSignal((signal) => resolve((early = signal))));
+  const { cluster, record } = await unlessStopped(launch(flags), stopping);
   process.exitCode = await new Promise<number>((resolve) => {
     if (early) return resolve(exitCodeFor(early));
     const child = spawn(program, args, { stdio: 'inherit', env: { ...process.env, KUBECONFIG: record.kubeconfig } });
     // The cluster outlives the signal, so that the command can still clean up through it.
-    onStopSignal((signal) => child.kill(signal));
+    // On Windows the console tells the command itself, and `kill` could only end it outright.
+    if (process.platform !== 'win32') onStopSignal((signal) => child.kill(signal));
     child.once('exit', (code, signal) => resolve(signal ? exitCodeFor(signal) : (code ?? 1)));
     child.once('error', ({ code, message }: NodeJS.ErrnoException) => {
       say(`kubetwin: cannot run ${program}: ${code === 'ENOENT' ? 'there is no such program' : message}`);

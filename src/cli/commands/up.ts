@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { type ClusterFlags, withClusterFlags } from '../cluster-flags.ts';
 import { launch } from '../launch.ts';
 import { say, shellWord } from '../logger.ts';
-import { stopRequested } from '../signals.ts';
+import { stopRequested, unlessStopped } from '../signals.ts';
 import type { ClusterRecord } from '../state.ts';
 
 function announce({ name, url, kubeconfig }: ClusterRecord, howToStop: string): void {
@@ -18,7 +18,7 @@ async function up({ detach: inBackground, ...flags }: ClusterFlags & { detach?: 
     return;
   }
   const stopping = stopRequested();
-  const { cluster, record } = await launch(flags);
+  const { cluster, record } = await unlessStopped(launch(flags), stopping);
   announce(record, 'Ctrl-C stops it.');
   if (process.connected) process.send?.(record);
   await stopping;

@@ -34,7 +34,7 @@ export async function readSnapshot(path: string, codec: Codec<KubeObject>): Prom
 export async function writeSnapshot(path: string, pieces: Pieces): Promise<void> {
   const disk = diskAt(dirname(path));
   const verify = (draft: string): Promise<unknown> => readImage(disk, draft, SKIMMING, 'snapshot');
-  await mkdir(dirname(path), { recursive: true })
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 })
     .then(() => writeWhole(disk, basename(path), pieces, { verify }))
     .catch(explained('write', path));
 }

@@ -60,6 +60,8 @@ async function answer(exchange: Exchange, recorded: () => Promise<Trace>): Promi
     exchange.respond(status, { 'content-type': 'text/plain; charset=utf-8', ...headers }, `SimKube error: ${reason}`);
   if (exchange.url.split('?')[0] !== '/export') return refuse(404, 'the only route is POST /export');
   if (exchange.method !== 'POST') return refuse(405, 'the only route is POST /export', { allow: 'POST' });
+  // Nobody is authenticated here, so a page in the user's browser must not get through.
+  if (exchange.headers.origin !== undefined) return refuse(403, 'requests from web pages are refused');
   let edit: ((trace: Trace) => Trace) | undefined;
   try {
     edit = parseRequest(await exchange.readBody(MAX_REQUEST_BYTES));
