@@ -1,7 +1,7 @@
 // The flags that describe nodes, for every command that makes them.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseQuantity } from '../kube/quantity.ts';
-import { wholeNumber } from './flags.ts';
+import { collect, wholeNumber } from './flags.ts';
 
 function quantity(text: string): string {
   if ((parseQuantity(text)?.nanos ?? -1n) >= 0n) return text;
@@ -25,5 +25,5 @@ export function withFleetFlags(command: Command): Command {
       new Option('--provider <kind>', 'what runs their pods (default: simulated)').choices(['simulated', 'docker']),
     )
     .option('--allow-host-access', 'let pods in Docker use hostPath, privileged, host namespaces and the like')
-    .option('--config <file>', 'a file of node groups and rules for pods');
+    .option('--config <file>', "a file of node groups, rules for pods or KWOK's Stages; repeatable", collect);
 }

@@ -4,11 +4,13 @@ import { kwokGroups } from '../autoscaler/kwok.ts';
 import { UsageError } from '../kube/errors.ts';
 import { isObject, valueAt } from '../kube/json.ts';
 import { dnsLabelProblems, labelValueProblems, qualifiedNameProblems } from '../kube/names.ts';
+import type { KwokConfig } from '../node/kwok/kwok.ts';
 import { SETTINGS } from '../node/providers/simulated/behaviour.ts';
 import { readDocuments } from '../schema/files.ts';
 import { autoscaler } from './autoscaler-schema.ts';
 import { duration, named, parsed, parseWith, quantity, scalar } from './config-values.ts';
 import { fault } from './fault-schema.ts';
+import type { SourcedDocument } from './kwok-config.ts';
 
 const size = z.int().min(0).max(100_000);
 const qualifiedName = named(qualifiedNameProblems);
@@ -94,7 +96,7 @@ const configuration = z
   })
   .partial();
 
-export type Configuration = z.output<typeof configuration>;
+export type Configuration = z.output<typeof configuration> & { readonly kwok?: KwokConfig };
 
 export const parseConfiguration = (value: unknown, source: string): Configuration =>
   parseWith(configuration, value, source);
@@ -110,15 +112,29 @@ async function translated(documents: readonly unknown[], path: string): Promise<
   return configMaps.length === 0 ? rest : [...rest, { nodeGroups: await kwokGroups({ name: path, configMap }) }];
 }
 
-/** The lists of several documents add up. */
-export async function readConfiguration(path: string): Promise<Configuration> {
-  const merged = new Map<string, unknown>();
-  for (const document of await translated(await readDocuments(path), path)) {
+const isKwokDocument = ({ document }: SourcedDocument): boolean =>
+  typeof document.apiVersion === 'string' && /^(config\.)?kwok\.x-k8s\.io\//.test(document.apiVersion);
+
+/** A `List`, such as `kubectl get` prints, stands for its items. */
+async function documentsIn(path: string): Promise<SourcedDocument[]> {
+  const itemsOf = (each: unknown): unknown => (isObject(each) && each.kind === 'List' ? (each.items ?? []) : [each]);
+  return (await translated((await readDocuments(path)).flatMap(itemsOf), path)).map((document) => {
     if (!isObject(document)) throw new UsageError(`${path}: the top level must be a map of keys such as nodeGroups`);
-    for (const [key, value] of Object.entries(document)) {
-      const earlier = merged.get(key);
-      merged.set(key, Array.isArray(earlier) ? earlier.concat(value ?? []) : value);
-    }
+    return { path, document };
+  });
+}
+
+/** The lists of several documents and files add up. */
+export async function readConfiguration(paths: readonly string[]): Promise<Configuration> {
+  const documents = (await Promise.all(paths.map(documentsIn))).flat();
+  const ours = documents.filter((each) => !isKwokDocument(each));
+  const merged = new Map<string, unknown>();
+  for (const [key, value] of ours.flatMap(({ document }) => Object.entries(document))) {
+    const earlier = merged.get(key);
+    merged.set(key, Array.isArray(earlier) ? earlier.concat(value ?? []) : value);
   }
-  return parseConfiguration(Object.fromEntries(merged), path);
+  const own = parseConfiguration(Object.fromEntries(merged), [...new Set(ours.map(({ path }) => path))].join(', '));
+  if (ours.length === documents.length) return own;
+  const { readKwokDocuments } = await import('./kwok-config.ts');
+  return { ...own, kwok: readKwokDocuments(documents.filter(isKwokDocument)) };
 }

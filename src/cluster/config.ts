@@ -86,8 +86,8 @@ export interface AutoscalerConfig {
 }
 
 export interface FleetConfig {
-  /** A config file. Options that are given beside it count over its keys. */
-  readonly config?: string;
+  /** One or more config files, ours or KWOK's. Options that are given beside them count over their keys. */
+  readonly config?: string | readonly string[];
   /** The size of the default group, `sim-node`: 3, or none where there are `nodeGroups`. */
   readonly nodes?: number;
   readonly nodeCpu?: Quantity;

@@ -43,7 +43,7 @@ function zonesOf(zones: FleetConfig['zones']): readonly string[] | undefined {
 async function configurationOf({ config, nodeGroups, podRules, autoscaler }: FleetConfig): Promise<Configuration> {
   if ((config ?? nodeGroups ?? podRules ?? autoscaler) === undefined) return {};
   const { parseConfiguration, readConfiguration } = await import('./config-schema.ts');
-  const file = config === undefined ? {} : await readConfiguration(config);
+  const file = config === undefined ? {} : await readConfiguration([config].flat());
   return { ...file, ...parseConfiguration({ nodeGroups, podRules, autoscaler }, 'options') };
 }
 
@@ -82,11 +82,12 @@ export function createFleet(
   wiring: FleetWiring,
   lifetime: Lifetime,
 ): Fleet {
-  const kwok = new Kwok(context, wiring);
+  const kwok = new Kwok(context, plan.kwok, wiring);
   const simulated = new SimulatedProvider(context, {
     ...wiring,
     rules: plan.podRules,
     behaviourOf: (pod) => wiring.behaviourOf?.(pod) ?? kwok.behaviourOf(pod),
+    usageOf: (pod, container) => kwok.usageOf(pod, container),
   });
   const providerFor = async ({ name, provider = 'simulated' }: NodeGroup): Promise<Provider> => {
     // No pod may start before the Stages are known.

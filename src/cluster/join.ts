@@ -42,7 +42,9 @@ interface JoinPlan extends FleetPlan {
 
 /** What to join. Any other kind of config file becomes a plan here. */
 async function planJoin(options: JoinOptions, isPreview = false): Promise<JoinPlan> {
-  const { config, name } = options;
+  const { name } = options;
+  const [path, ...others] = [options.config ?? []].flat();
+  const config = others.length === 0 ? path : undefined;
   const interlink = config && (await (await import('./interlink.ts')).planInterlink(config, options, isPreview));
   if (interlink) return { groups: [interlink.group], interlink };
   if (name !== undefined) throw new UsageError("--name needs a --config file of interLink's");

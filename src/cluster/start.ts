@@ -38,6 +38,7 @@ import type { ClusterOptions } from './options.ts';
 import { startClusterScheduler } from './scheduler.ts';
 import type { ServerSettings } from './server-settings.ts';
 import { snapshotRoute } from './snapshots/route.ts';
+import { serveStages } from './stage-api.ts';
 import { openStorage } from './storage.ts';
 import { clusterStreams } from './streams.ts';
 import { createClock } from './time.ts';
@@ -153,6 +154,7 @@ async function assemble(
   const components = componentsFor(lifetime);
   if (hasOwnNodes(plan, options) && !options.bare) {
     serveMetricsApi(api.services, components.informers, { accessTo: (node) => ownNodes.directory?.accessTo(node) });
+    serveStages(api.services);
   }
 
   /** Starts what only one process may run at a time. */

@@ -29,7 +29,7 @@ type Finding = Pick<PodCondition, 'status' | 'reason' | 'message'>;
 const TRUE: Finding = { status: 'True' };
 const FALSE: Finding = { status: 'False' };
 const NO_STATE = {};
-const OWN_CONDITIONS: readonly string[] = [
+export const OWN_CONDITIONS: readonly string[] = [
   'PodResizePending',
   'PodReadyToStartContainers',
   'Initialized',

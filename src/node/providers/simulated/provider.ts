@@ -30,6 +30,8 @@ export interface SimulatedOptions {
   readonly waivers?: Waivers;
   /** What the main containers of a pod do, where rules and annotations say nothing else. Asked many times for one pod. */
   behaviourOf?(pod: Pod): Behaviour | undefined;
+  /** What a container uses, where rules and our own annotations say nothing. */
+  usageOf?(pod: Pod, container: Container): Partial<Usage> | undefined;
   /** A connection to what stands in for a pod's port, if anything does. */
   standIn?(pod: Pod, port: number): Promise<Duplex> | undefined;
 }
@@ -114,9 +116,10 @@ export class SimulatedProvider implements ContainerProvider {
     const share = isOwn ? 1 : (pod.spec.containers?.length ?? 1);
     const { cpuCores, memoryBytes } = this.#behaviour(pod, container).usage ?? {};
     const { [`${KWOK_USAGE}cpu`]: cpu = IDLE.cpu, [`${KWOK_USAGE}memory`]: memory = IDLE.memory } = annotations;
+    const given = this.#options.usageOf?.(pod, container);
     return {
-      cpuCores: cpuCores === undefined ? milliValue(cpu) / 1000 : cpuCores / share,
-      memoryBytes: memoryBytes === undefined ? quantityValue(memory) : memoryBytes / share,
+      cpuCores: cpuCores === undefined ? (given?.cpuCores ?? milliValue(cpu) / 1000) : cpuCores / share,
+      memoryBytes: memoryBytes === undefined ? (given?.memoryBytes ?? quantityValue(memory)) : memoryBytes / share,
     };
   }
 
