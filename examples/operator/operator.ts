@@ -69,7 +69,7 @@ export async function startOperator(config: KubeConfig): Promise<() => Promise<v
   }
 
   for (const informer of [websites, deployments]) {
-    informer.on('change', enqueue);
+    for (const verb of ['add', 'update', 'delete'] as const) informer.on(verb, enqueue);
     informer.on('error', () => later(() => informer.start()));
     await informer.start();
   }

@@ -122,7 +122,7 @@ export async function startEnvtest(context: Context, { assets, flags, env = {} }
     url,
     signer,
     addUser: (name: string, groups: string[]) => issueClient(clientCa, name, groups),
-    async send(method: string, path: string, { as = admin, body }: Sending = {}) {
+    send: async (method: string, path: string, { as = admin, body }: Sending = {}) => {
       const answer = await request({
         url: url + path,
         method,
@@ -138,7 +138,7 @@ export async function startEnvtest(context: Context, { assets, flags, env = {} }
       return { status: answer.status, body: text.startsWith('{') ? JSON.parse(text) : text };
     },
     /** Gives how kube-apiserver ended. */
-    async stop() {
+    stop: async () => {
       const outcome = await server.stop();
       await etcd.stop();
       return outcome;

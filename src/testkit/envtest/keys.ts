@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { readSigningKey, readVerifyingKeys } from '../../auth/jwt.ts';
 import { writePrivateFile } from '../../cluster/private-file.ts';
 import type { ServerSettings } from '../../cluster/server-settings.ts';
-import { messageOf, UsageError } from '../../kube/errors.ts';
+import { UsageError } from '../../kube/errors.ts';
 import type { Logger } from '../../kube/logger.ts';
 import { readTextFile } from '../../schema/files.ts';
 import { createAuthority, issueServing, type KeyPair } from '../../transport/certificates.ts';
@@ -17,7 +17,8 @@ async function readChecked(path: string, what: string, parse: (pem: string) => u
   try {
     if (parse(pem)) return pem;
   } catch (error) {
-    throw new UsageError(`${path} does not hold ${what}: ${messageOf(error)}`);
+    // OpenSSL's own reasons tell a user nothing more.
+    throw new UsageError(`${path} does not hold ${what}`, { cause: error });
   }
   throw new UsageError(`${path} does not hold ${what}`);
 }
@@ -66,7 +67,7 @@ export async function serviceAccountKeys(flags: Flags, logger: Logger): Promise<
   return {
     issuer,
     audiences: audiences.length > 0 ? audiences : [issuer, ...others],
-    signingKey: await readChecked(signingFile, 'a private key', readSigningKey),
+    signingKey: await readChecked(signingFile, 'an RSA or ECDSA private key', readSigningKey),
     verifyKeys: await Promise.all(
       flags
         .all('service-account-key-file')

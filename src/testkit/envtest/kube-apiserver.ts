@@ -3,7 +3,7 @@ import { addressesOf } from '../../cluster/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import type { ServerSettings } from '../../cluster/server-settings.ts';
 import { startCluster } from '../../cluster/start.ts';
-import { UsageError } from '../../kube/errors.ts';
+import { isNotFound, UsageError } from '../../kube/errors.ts';
 import { formatCidr, parseCidr } from '../../kube/ip.ts';
 import type { Logger } from '../../kube/logger.ts';
 import { Role } from '../../kube/types.ts';
@@ -135,7 +135,10 @@ Nothing reconciles, unless KUBETWIN_CONTROLLERS is "all" or a list such as "garb
       serviceAccounts: await serviceAccountKeys(flags, logger),
     };
     requireRoles(settings);
-    const cluster = await startCluster(options, { settings });
+    const cluster = await startCluster(options, { settings }).catch((error: unknown) => {
+      if (!isNotFound(error)) throw error;
+      throw new UsageError('KUBETWIN_CONTROLLERS needs an API that --runtime-config switches off', { cause: error });
+    });
     lifetime.defer(() => cluster.lifetime.end());
   },
 };
