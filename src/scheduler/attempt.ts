@@ -86,8 +86,15 @@ export class Attempt {
       for (let i = 0; i < totals.length; i++) totals[i] = (totals[i] ?? 0) + weight * (scores[i] ?? 0);
     }
     let highest = 0;
-    for (const total of totals) highest = Math.max(highest, total);
-    return nodes.filter((_, i) => totals[i] === highest);
+    const best: NodeInfo[] = [];
+    for (let i = 0; i < totals.length; i++) {
+      const total = totals[i] as number;
+      if (total > highest) best.length = 0;
+      if (total < highest) continue;
+      highest = total;
+      best.push(nodes[i] as NodeInfo);
+    }
+    return best;
   }
 
   #check(node: NodeInfo): Verdict | undefined {

@@ -2,6 +2,7 @@
 import { MAX_SCORE, type Plugin, type Refusal } from '../plugin.ts';
 import type { NodeInfo } from '../state/node-info.ts';
 import type { Resources } from '../state/resources.ts';
+import { ScoreMemo } from '../state/score-memo.ts';
 
 export interface ResourceWeight {
   readonly name: string;
@@ -81,6 +82,7 @@ export function nodeResourcesFit({
   scoringStrategy = {},
 }: FitArgs = {}): Plugin {
   const none = new Shortage([], true);
+  const memo = new ScoreMemo();
   const rate = raterFor(scoringStrategy);
   const followsShape = scoringStrategy.type === 'RequestedToCapacityRatio';
   const isIgnored = (name: string): boolean =>
@@ -98,6 +100,7 @@ export function nodeResourcesFit({
         if (memory > 0 && memory > allocatable.memory - requested.memory) {
           shortage = shortage.and('memory', memory <= allocatable.memory);
         }
+        if (others.length === 0) return shortage === none ? undefined : shortage;
         for (const [name, amount] of others) {
           const capacity = allocatable.get(name);
           if (amount > capacity - requested.get(name)) shortage = shortage.and(name, amount <= capacity);
@@ -107,7 +110,7 @@ export function nodeResourcesFit({
     },
     score({ template: { nominalRequests } }, nodes) {
       const resources = scoredFor(nominalRequests, scoringStrategy.resources ?? CPU_AND_MEMORY);
-      return nodes.map(({ allocatable, nominallyRequested }) => {
+      return memo.scores(nominalRequests, nodes, ({ allocatable, nominallyRequested }) => {
         let sum = 0;
         let weights = 0;
         for (const { name, weight } of resources) {
@@ -127,13 +130,14 @@ export function nodeResourcesFit({
 
 /** Favours the nodes on which every resource would be used to the same degree. */
 export function balancedAllocation(balanced: readonly ResourceWeight[] = CPU_AND_MEMORY): Plugin {
+  const memo = new ScoreMemo();
   return {
     name: 'NodeResourcesBalancedAllocation',
     score({ template: { requests } }, nodes) {
       const resources = scoredFor(requests, balanced);
       if (resources.every(({ name }) => requests.get(name) === 0)) return undefined;
       const shares = new Float64Array(resources.length);
-      return nodes.map(({ allocatable, requested }: NodeInfo) => {
+      return memo.scores(requests, nodes, ({ allocatable, requested }: NodeInfo) => {
         let count = 0;
         for (const { name } of resources) {
           const capacity = allocatable.get(name);

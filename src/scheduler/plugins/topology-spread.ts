@@ -116,17 +116,7 @@ export function topologySpread(
       const rivals = needsAllKeys ? nodes.filter(takesPart) : nodes;
 
       const crowding = new Float64Array(rivals.length);
-      for (const { rule, tally, everywhere, counter } of measures) {
-        const countIn = rule.topologyKey === HOSTNAME_LABEL ? undefined : counter();
-        const domains = rivals.map((node) => everywhere.domainOf(node));
-        const weight = Math.log((countIn ? new Set(domains).size : rivals.length) + 2);
-        rivals.forEach((node, i) => {
-          const domain = domains[i];
-          if (domain === undefined) return;
-          crowding[i] =
-            (crowding[i] ?? 0) + ((countIn ? countIn(domain) : tally.on(node)) * weight + (rule.maxSkew - 1));
-        });
-      }
+      for (const each of measures) addCrowding(crowding, rivals, each);
       const scores = leastCrowdedFirst(crowding);
       let next = 0;
       return rivals.length === nodes.length
@@ -143,16 +133,47 @@ export function topologySpread(
   };
 }
 
+/** The loops here run for hundreds of nodes for each pod, which is why they are so plain. */
+function addCrowding(crowding: Float64Array, nodes: readonly NodeInfo[], { rule, tally, everywhere, counter }: Measure): void {
+  const base = rule.maxSkew - 1;
+  if (rule.topologyKey === HOSTNAME_LABEL) {
+    const weight = Math.log(nodes.length + 2);
+    for (let i = 0; i < nodes.length; i++) {
+      const node = nodes[i] as NodeInfo;
+      if (everywhere.domainOf(node)) crowding[i] = (crowding[i] as number) + (tally.on(node) * weight + base);
+    }
+    return;
+  }
+  const countIn = counter();
+  const visit = everywhere.newVisit();
+  let distinct = 0;
+  let someHaveNone = 0;
+  for (let i = 0; i < nodes.length; i++) {
+    const domain = everywhere.domainOf(nodes[i] as NodeInfo);
+    if (domain === undefined) someHaveNone = 1;
+    if (domain === undefined || domain.visit === visit) continue;
+    domain.visit = visit;
+    domain.noted = countIn(domain);
+    distinct++;
+  }
+  const weight = Math.log(distinct + someHaveNone + 2);
+  for (let i = 0; i < nodes.length; i++) {
+    const domain = everywhere.domainOf(nodes[i] as NodeInfo);
+    if (domain) crowding[i] = (crowding[i] as number) + (domain.noted * weight + base);
+  }
+}
+
 function leastCrowdedFirst(crowding: Float64Array): number[] {
+  const scores = Array<number>(crowding.length);
   let least = Infinity;
   let most = 0;
-  for (const amount of crowding) {
-    least = Math.min(least, Math.round(amount));
-    most = Math.max(most, Math.round(amount));
+  for (let i = 0; i < scores.length; i++) {
+    const amount = Math.round(crowding[i] as number);
+    scores[i] = amount;
+    if (amount < least) least = amount;
+    if (amount > most) most = amount;
   }
-  const scores: number[] = [];
-  for (const amount of crowding) {
-    scores.push(most === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (most + least - Math.round(amount))) / most));
-  }
+  if (most === 0) return scores.fill(MAX_SCORE);
+  for (let i = 0; i < scores.length; i++) scores[i] = Math.floor((MAX_SCORE * (most + least - (scores[i] as number))) / most);
   return scores;
 }

@@ -25,6 +25,8 @@ export class NodeInfo {
   maxPods = 0;
   taints: readonly Taint[] | undefined;
   cordoned = false;
+  /** Grows with every change to the node or its pods. */
+  version = 0;
 
   constructor(node: Node, slot: number) {
     this.name = node.metadata.name;
@@ -34,6 +36,7 @@ export class NodeInfo {
   }
 
   update(node: Node): void {
+    this.version++;
     this.node = node;
     this.allocatable = new Resources(node.status.allocatable);
     this.maxPods = this.allocatable.get('pods');
@@ -43,6 +46,7 @@ export class NodeInfo {
 
   count(info: PodInfo, sign: 1 | -1): void {
     const { requests, nominalRequests, hostPorts } = info.template;
+    this.version++;
     if (sign > 0) this.pods.add(info);
     else this.pods.delete(info);
     this.requested.add(requests, sign);

@@ -21,6 +21,11 @@ export class Resources {
     return name === 'memory' ? this.memory : (this.others.get(name) ?? 0);
   }
 
+  equals({ cpu, memory, others }: Resources): boolean {
+    if (cpu !== this.cpu || memory !== this.memory || others.size !== this.others.size) return false;
+    return others === this.others || [...others].every(([name, amount]) => this.others.get(name) === amount);
+  }
+
   add({ cpu, memory, others }: Resources, sign: 1 | -1): void {
     this.cpu += sign * cpu;
     this.memory += sign * memory;

@@ -10,6 +10,9 @@ export const REGION_LABEL = 'topology.kubernetes.io/region';
 export interface Domain {
   readonly value: string;
   nodes: number;
+  /** Scratch space for one pass over some nodes: the latest that met this domain, and what it found. */
+  visit: number;
+  noted: number;
 }
 
 /** Which nodes take part in a topology. Scopes with one id admit the same nodes. */
@@ -24,6 +27,7 @@ export class Topology {
   readonly #scope: Scope | undefined;
   readonly #domains = new Map<string, Domain>();
   readonly #bySlot: (Domain | undefined)[] = [];
+  #visits = 0;
 
   constructor(key: string, scope: Scope | undefined) {
     this.#key = key;
@@ -39,6 +43,10 @@ export class Topology {
     return this.#bySlot[node.slot];
   }
 
+  newVisit(): number {
+    return ++this.#visits;
+  }
+
   named(value: string): Domain | undefined {
     return this.#domains.get(value);
   }
@@ -47,7 +55,7 @@ export class Topology {
     const value = own(node.node.metadata.labels, this.#key);
     while (this.#bySlot.length <= node.slot) this.#bySlot.push(undefined);
     if (value === undefined || this.#scope?.admits(node) === false) return;
-    const domain = this.#domains.get(value) ?? { value, nodes: 0 };
+    const domain = this.#domains.get(value) ?? { value, nodes: 0, visit: 0, noted: 0 };
     if (domain.nodes++ === 0) this.#domains.set(value, domain);
     this.#bySlot[node.slot] = domain;
   }
