@@ -6,7 +6,7 @@ import { type Chunk, reachable } from './build/chunks.ts';
 import { COMMAND_SOURCE, commandFiles, writeCodeCache } from './build/command.ts';
 import { libraryEntries } from './build/entries.ts';
 import { licences } from './build/licences.ts';
-import { largeJsonAsText, namedCommonJsExports } from './build/plugins.ts';
+import { largeJsonAsText, namedCommonJsExports, spreadsSharingClasses } from './build/plugins.ts';
 import { pageInputs, reportPage } from './build/report-page.ts';
 import { fieldDescriptions } from './catalog/descriptions.ts';
 
@@ -39,7 +39,7 @@ const { outputFiles, metafile } = await build({
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [fieldDescriptions, largeJsonAsText, namedCommonJsExports, reportPage],
+  plugins: [fieldDescriptions, largeJsonAsText, namedCommonJsExports, spreadsSharingClasses, reportPage],
   metafile: true,
   write: false,
   logLevel: 'warning',

@@ -33,3 +33,8 @@ if (writesCache) require('node:v8').setFlagsFromString = () => {};
 for (const [name, namespace] of Object.entries(evaluate('startup.js').parts)) {
   parts.set(name, Object.defineProperty(namespace, '__esModule', { value: true }));
 }
+
+// V8 optimises eagerly by default, which costs a short-lived cluster a quarter of its CPU and earns none of it back.
+// Set last, since the code cache above is refused under other flags.
+require('node:v8').setFlagsFromString('--interrupt-budget=500000');
+require('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=400');

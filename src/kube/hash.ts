@@ -6,7 +6,8 @@ const SAFE_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 /** 32-bit FNV-1a of the text's UTF-8 bytes. */
 function fnv1a(text: string): number {
   let hash = 0x811c9dc5;
-  for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  const bytes = Buffer.from(text);
+  for (let i = 0; i < bytes.length; i++) hash = Math.imul(hash ^ (bytes[i] as number), 0x01000193);
   return hash >>> 0;
 }
 

@@ -53,18 +53,13 @@ export function omit<T extends object, K extends keyof T & string>(object: T, ..
 /** The object with one field set, or removed if `value` is undefined; the same object if nothing changes. */
 export function withField<T extends object, K extends keyof T & string>(object: T, key: K, value: T[K]): T {
   if (object[key] === value) return object;
-  return value === undefined ? (omit(object, key) as T) : { __proto__: Object.prototype, ...object, [key]: value };
+  return value === undefined ? (omit(object, key) as T) : { ...object, [key]: value };
 }
 
-/**
- * The object with these fields set. For objects that are kept: on Node 20, a plain spread followed by a new key gives
- * every result a hidden class of its own, which costs some 300 bytes. Stating the prototype avoids that.
- */
+/** The object with these fields set. */
 export function withFields<T extends object>(object: T, fields: NoInfer<Partial<T>>): T {
-  return { __proto__: Object.prototype, ...object, ...fields };
+  return { ...object, ...fields };
 }
-
-const NO_FIELDS = {};
 
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */
 export function withDefaults<T extends object>(object: T, defaults: NoInfer<Partial<T>>): T {
@@ -72,7 +67,7 @@ export function withDefaults<T extends object>(object: T, defaults: NoInfer<Part
   for (const key in defaults) {
     const value = defaults[key];
     if (value === undefined || (object[key] !== undefined && object[key] !== null)) continue;
-    result ??= withFields(object, NO_FIELDS);
+    result ??= { ...object };
     result[key] = value as T[typeof key];
   }
   return result ?? object;

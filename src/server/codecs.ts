@@ -5,7 +5,7 @@ import type { Encoding } from './negotiation.ts';
 type Typed = { readonly kind?: string; readonly apiVersion?: string };
 
 /** Each generation of the cache holds about this much, and there are two. */
-const GENERATION_BYTES = 24 * 1024 * 1024;
+const GENERATION_BYTES = 48 * 1024 * 1024;
 const OPEN_BRACE = 0x7b;
 const COMMA = 0x2c;
 

@@ -134,7 +134,11 @@ export function topologySpread(
 }
 
 /** The loops here run for hundreds of nodes for each pod, which is why they are so plain. */
-function addCrowding(crowding: Float64Array, nodes: readonly NodeInfo[], { rule, tally, everywhere, counter }: Measure): void {
+function addCrowding(
+  crowding: Float64Array,
+  nodes: readonly NodeInfo[],
+  { rule, tally, everywhere, counter }: Measure,
+): void {
   const base = rule.maxSkew - 1;
   if (rule.topologyKey === HOSTNAME_LABEL) {
     const weight = Math.log(nodes.length + 2);
@@ -174,6 +178,7 @@ function leastCrowdedFirst(crowding: Float64Array): number[] {
     if (amount > most) most = amount;
   }
   if (most === 0) return scores.fill(MAX_SCORE);
-  for (let i = 0; i < scores.length; i++) scores[i] = Math.floor((MAX_SCORE * (most + least - (scores[i] as number))) / most);
+  for (let i = 0; i < scores.length; i++)
+    scores[i] = Math.floor((MAX_SCORE * (most + least - (scores[i] as number))) / most);
   return scores;
 }

@@ -11,6 +11,7 @@ import {
   listOrEmpty,
   Repeated,
   shapeOfField,
+  stepOfField,
   stepOfItem,
 } from './structure.ts';
 
@@ -28,7 +29,6 @@ const CACHED_STEPS = 512;
 /** Finds the fields in which two values differ. It runs on every write, so it remembers what tends to come again. */
 export class Comparer {
   // Building a step's text, and then hashing it as a key, costs more than the comparison does.
-  readonly #fieldSteps = new BoundedMap<string, string>(CACHED_STEPS);
   readonly #itemSteps = new Map<ListShape, BoundedMap<string, string>>();
   /** The latest comparison at each place that holds a list: objects of one template go through the same changes. */
   readonly #latest = new Map<
@@ -57,13 +57,13 @@ export class Comparer {
       const previous = own(old, name);
       if (value === previous || value === undefined) continue;
       const below = this.compare(shapeOfField(shape, name), previous, value);
-      if (below.changed) (changed ??= {})[this.#fieldStep(name)] = below.changed;
-      if (below.removed) (removed ??= {})[this.#fieldStep(name)] = below.removed;
+      if (below.changed) (changed ??= {})[stepOfField(shape, name)] = below.changed;
+      if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
     }
     for (const name in old) {
       if (own(next, name) !== undefined) continue;
       const below = this.compare(shapeOfField(shape, name), old[name], undefined);
-      if (below.removed) (removed ??= {})[this.#fieldStep(name)] = below.removed;
+      if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
     }
     const retyped = after !== undefined && (isOtherType(before, old) || isOtherType(after, next));
     return comparisonOf(nodeOf(changed, before === undefined || retyped), nodeOf(removed, after === undefined));
@@ -103,10 +103,6 @@ export class Comparer {
     if (!wasRepeated && !isRepeated) return this.compare(shape, before, after);
     const single = this.compare(shape, wasRepeated ? undefined : before, isRepeated ? undefined : after);
     return wasRepeated ? { ...single, removed: MEMBER } : { ...single, changed: MEMBER };
-  }
-
-  #fieldStep(name: string): string {
-    return this.#fieldSteps.get(name) ?? this.#fieldSteps.set(name, `f:${name}`);
   }
 
   readonly #itemStep = (shape: ListShape, item: unknown): string => {

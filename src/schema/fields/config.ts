@@ -3,10 +3,19 @@ import { isEmpty, isObject, quote } from '../../kube/json.ts';
 import { goType, showPlain } from '../patch/errors.ts';
 import type { ListShape, Scalar, Shape } from '../shape.ts';
 import { describeStep, type FieldSet, MEMBER, nodeOf, type Steps, union } from './set.ts';
-import { granularObject, isDeclared, isGranularList, listOrEmpty, shapeOfField, stepOfItem } from './structure.ts';
+import {
+  granularObject,
+  isDeclared,
+  isGranularList,
+  listOrEmpty,
+  shapeOfField,
+  stepOfField,
+  stepOfItem,
+} from './structure.ts';
 
 /** Unlike an update, an apply does not claim a declared field that only holds other fields. */
 export function claimedFields(shape: Shape, value: unknown): FieldSet | undefined {
+  if (shape.type === 'scalar') return MEMBER;
   let steps: Steps | undefined;
   if (isGranularList(shape)) {
     for (const item of listOrEmpty(value)) {
@@ -20,53 +29,73 @@ export function claimedFields(shape: Shape, value: unknown): FieldSet | undefine
     if (object[name] === undefined) continue;
     const below = claimedFields(shapeOfField(shape, name), object[name]);
     const claimed = isDeclared(shape, name) ? below : union(below, MEMBER);
-    if (claimed) (steps ??= {})[`f:${name}`] = claimed;
+    if (claimed) (steps ??= {})[stepOfField(shape, name)] = claimed;
   }
   return steps;
 }
 
+/** Whether `claimedFields` would give a set, without making it. */
+export function claimsAnything(shape: Shape, value: unknown): boolean {
+  if (isGranularList(shape)) return value === null || listOrEmpty(value).length > 0;
+  const object = granularObject(shape, value);
+  if (object === undefined || isEmpty(object)) return true;
+  for (const name in object) {
+    if (object[name] === undefined) continue;
+    if (!isDeclared(shape, name) || claimsAnything(shapeOfField(shape, name), object[name])) return true;
+  }
+  return false;
+}
+
 /** Why the value does not fit, in the words of the real server; undefined if it does. */
 export function describeMisfits(shape: Shape, value: unknown): string | undefined {
-  const problems = [...misfits(shape, value, '')];
+  const problems: string[] = [];
+  findMisfits(shape, value, problems);
   return problems.length > 1 ? ['errors:', ...problems].join('\n  ') : problems[0];
 }
 
-function* misfits(shape: Shape, value: unknown, path: string): Generator<string> {
+/** Paths are built on the way back up, so that a value which fits pays nothing for them. */
+function findMisfitsIn(shape: Shape, value: unknown, problems: string[], step: () => string): void {
+  const known = problems.length;
+  findMisfits(shape, value, problems);
+  for (let i = known; i < problems.length; i++) problems[i] = step() + problems[i];
+}
+
+function findMisfits(shape: Shape, value: unknown, problems: string[]): void {
   if (value === null || value === undefined || shape.type === 'any') return;
   if (shape.type === 'scalar') {
     const expected = scalarMisfit(shape.scalar, value);
-    if (expected !== undefined) yield `${path}: expected ${expected}`;
+    if (expected !== undefined) problems.push(`: expected ${expected}`);
   } else if (shape.type === 'list') {
-    if (Array.isArray(value)) yield* itemMisfits(shape, value, path);
-    else yield `${path}: expected list, got &{${showPlain(value)}}`;
+    if (Array.isArray(value)) findItemMisfits(shape, value, problems);
+    else problems.push(`: expected list, got &{${showPlain(value)}}`);
   } else if (isObject(value)) {
     for (const name in value) {
       if (value[name] === undefined) continue;
       if (shape.type === 'struct' && shape.rest === undefined && shape.fields.size > 0 && !shape.fields.has(name)) {
-        yield `${path}.${name}: field not declared in schema`;
+        problems.push(`.${name}: field not declared in schema`);
         return;
       }
-      yield* misfits(shapeOfField(shape, name), value[name], `${path}.${name}`);
+      findMisfitsIn(shapeOfField(shape, name), value[name], problems, () => `.${name}`);
     }
-  } else yield `${path}: expected map, got &{${showPlain(value)}}`;
+  } else problems.push(`: expected map, got &{${showPlain(value)}}`);
 }
 
-function* itemMisfits(shape: ListShape, list: readonly unknown[], path: string): Generator<string> {
+function findItemMisfits(shape: ListShape, list: readonly unknown[], problems: string[]): void {
   const seen = new Set<string>();
   for (const [index, item] of list.entries()) {
     if (shape.listType === 'atomic') {
-      yield* misfits(shape.items, item, `${path}[${index}]`);
+      findMisfitsIn(shape.items, item, problems, () => `[${index}]`);
       continue;
     }
     const step = stepOfItem(shape, item);
     const problem = identityProblem(shape, item, step);
     if (problem !== undefined) {
-      yield `${path}: element ${index}: associative list ${problem}`;
+      problems.push(`: element ${index}: associative list ${problem}`);
       return;
     }
-    if (seen.has(step)) yield `${path}: duplicate entries for key ${describeStep(step)}`;
+    if (seen.has(step)) problems.push(`: duplicate entries for key ${describeStep(step)}`);
     seen.add(step);
-    yield* misfits(shape.items, item, path + describeStep(step));
+    findMisfitsIn(shape.items, item, problems, () => describeStep(step));
   }
 }
 

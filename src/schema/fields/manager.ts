@@ -112,7 +112,8 @@ export class FieldManager {
     const previous = entries.find((entry) => isSameOwner(entry, owner));
     const others = entries.filter((entry) => entry !== previous);
 
-    const claimed = withoutSubtrees(claimedFields(shape, config), this.#ignored);
+    const stated = withoutSubtrees(claimedFields(shape, config), this.#ignored);
+    const claimed = stated && this.#pool.share(stated);
     const owned = others.reduce((set, { fieldsV1 }) => union(set, fieldsV1), claimed);
     const merged = (prune(shape, mergeConfig(shape, base, config), previous?.fieldsV1, owned) ?? {}) as JsonObject;
     const comparisonFor = this.#inEachVersion(base, merged, this.#compare(base, merged));

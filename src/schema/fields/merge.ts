@@ -2,7 +2,7 @@
 import { equal, isEmpty, mapShared, own, setOwn } from '../../kube/json.ts';
 import { mapFields } from '../patch/merge.ts';
 import type { ListShape, Shape } from '../shape.ts';
-import { claimedFields } from './config.ts';
+import { claimsAnything } from './config.ts';
 import { type FieldSet, isMember } from './set.ts';
 import {
   granularObject,
@@ -12,11 +12,12 @@ import {
   listOrEmpty,
   Repeated,
   shapeOfField,
+  stepOfField,
   stepOfItem,
 } from './structure.ts';
 
 export function mergeConfig(shape: Shape, live: unknown, config: unknown): unknown {
-  if (config === undefined) return live;
+  if (config === undefined || config === live) return live;
   if (isGranularList(shape) && listOrEmpty(live).length > 0) {
     const merged = mergeLists(shape, listOrEmpty(live), listOrEmpty(config));
     return equal(merged, live) ? live : merged;
@@ -73,16 +74,17 @@ export function prune(
   released: FieldSet | undefined,
   owned: FieldSet | undefined,
 ): unknown {
-  if (released === undefined || isEmpty(released)) return value;
+  // With both sets shared through the pool, what is applied again as it was is seen at a glance.
+  if (released === undefined || released === owned || isEmpty(released)) return value;
   const pruneChild = (childShape: Shape, child: unknown, step: string, declared: boolean): unknown => {
     const [wasOwned, isOwned] = [released[step], owned?.[step]];
     if (!declared)
       return isMember(wasOwned) && !isMember(isOwned) ? undefined : prune(childShape, child, wasOwned, isOwned);
     // An empty list that merges by item has no fields to own, so it neither goes by itself nor keeps its parent.
-    if (wasOwned === undefined || claimedFields(childShape, child) === undefined) return child;
+    if (wasOwned === undefined || !claimsAnything(childShape, child)) return child;
     if (isOwned === undefined) return undefined;
     const rest = prune(childShape, child, wasOwned, isOwned);
-    return rest === child || claimedFields(childShape, rest) ? rest : undefined;
+    return rest === child || claimsAnything(childShape, rest) ? rest : undefined;
   };
   if (isGranularList(shape) && Array.isArray(value)) {
     const items = mapShared<unknown>(value, (item) => pruneChild(shape.items, item, stepOfItem(shape, item), false));
@@ -93,7 +95,7 @@ export function prune(
   const object = granularObject(shape, value);
   if (object === undefined) return value;
   const kept = mapFields(object, (child, name) =>
-    pruneChild(shapeOfField(shape, name), child, `f:${name}`, isDeclared(shape, name)),
+    pruneChild(shapeOfField(shape, name), child, stepOfField(shape, name), isDeclared(shape, name)),
   );
   return kept !== object && isEmpty(kept) ? null : kept;
 }

@@ -22,6 +22,17 @@ export function isDeclared(shape: Shape, name: string): boolean {
   return shape.type === 'struct' && shape.fields.has(name);
 }
 
+/** A memo of a pure function of shapes. Building a step's text, and hashing it as a key, costs more than what it is for. */
+const declaredSteps = new WeakMap<Shape, ReadonlyMap<string, string>>();
+
+export function stepOfField(shape: Shape, name: string): string {
+  if (shape.type !== 'struct') return `f:${name}`;
+  let steps = declaredSteps.get(shape);
+  if (steps === undefined)
+    declaredSteps.set(shape, (steps = new Map([...shape.fields.keys()].map((each) => [each, `f:${each}`]))));
+  return steps.get(name) ?? `f:${name}`;
+}
+
 /** The step that names an item of a granular list. A key that the item leaves out takes its default. */
 export function stepOfItem({ listType, keys, items }: ListShape, item: unknown): string {
   if (listType === 'set' || !isObject(item)) return `v:${goEscaped(JSON.stringify(item))}`;

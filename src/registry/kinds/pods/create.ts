@@ -18,6 +18,7 @@ import { checkEach } from './checks.ts';
 import { checkImageSpacing } from './containers.ts';
 import { dropDisabledPodFields } from './disabled.ts';
 import { edit, editAllContainers, editEach } from './edit.ts';
+import { LikePods } from './like-pods.ts';
 import { PREFERRED, REQUIRED } from './scheduling.ts';
 import { checkAppArmorProfile } from './security.ts';
 import { checkPodSpec } from './spec.ts';
@@ -108,8 +109,12 @@ export function checkPod({ metadata, spec }: Pod, root: Field): void {
   });
 }
 
-export function checkNewPod(pod: Pod, root: Field): void {
+const likePods = (): LikePods => new LikePods();
+
+export function checkNewPod(pod: Pod, root: Field, { services }: RequestContext): void {
   const { metadata, spec } = pod;
+  const sound = services.once(likePods);
+  if (sound.covers(pod)) return;
   const at = root.child('spec');
   checkPod(pod, root);
   if (spec.ephemeralContainers) {
@@ -118,6 +123,7 @@ export function checkNewPod(pod: Pod, root: Field): void {
   if (spec.nodeName && spec.schedulingGates)
     at.child('nodeName').forbidden('cannot be set until all schedulingGates have been cleared');
   checkProfilesAgree(metadata.annotations, spec, at);
+  if (root.errors.length === 0) sound.passed(pod);
 }
 
 export function* newPodWarnings(pod: Pod): Iterable<string> {

@@ -202,6 +202,15 @@ function defaultOwnSpec(given: PodSpec): PodSpec {
   return edit(result, 'terminationGracePeriodSeconds', (seconds) => (seconds < 0 ? 1 : seconds));
 }
 
+/** A memo of a pure function: the pods of one template arrive with the same spec. */
+const defaultedSpecs = new WeakMap<PodSpec, PodSpec>();
+
+function defaultedOnce(given: PodSpec): PodSpec {
+  let spec = defaultedSpecs.get(given);
+  if (spec === undefined) defaultedSpecs.set(given, (spec = defaultOwnSpec(given)));
+  return spec;
+}
+
 function defaultContainerStatus(status: ContainerStatus): ContainerStatus {
   return edit(edit(status, 'allocatedResources', defaultResourceList), 'resources', defaultResources);
 }
@@ -217,7 +226,7 @@ function defaultStatus(status: PodStatus): PodStatus {
 }
 
 export function defaultPod(pod: Pod, old: Pod | undefined): Pod {
-  let result = pod.spec === old?.spec ? pod : edit(pod, 'spec', defaultOwnSpec);
+  let result = pod.spec === old?.spec ? pod : edit(pod, 'spec', defaultedOnce);
   if (pod.status !== old?.status) result = edit(result, 'status', defaultStatus);
   return pod.metadata.annotations === old?.metadata.annotations
     ? result
