@@ -1,8 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { eventsAbout } from '../../test/support/clusters.ts';
 import { countingCluster } from '../../test/support/traces.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { ConfigMap, DaemonSet, Deployment, Node, Pod, PodDisruptionBudget, PriorityClass } from '../kube/types.ts';
+import { WhatIf } from '../scheduler/what-if.ts';
 
 const general = { name: 'general', min: 0, max: 10, resources: { cpu: 4, memory: '16Gi' }, bootTime: '60s' };
 const STATUS = 'cluster-autoscaler-status';
@@ -249,6 +250,16 @@ test('removes ten empty nodes at a time, and none soon after a scale-up', async 
     counts.push(cluster.names().length);
   }
   expect(counts).toEqual([26, 16, 6, 1]);
+});
+
+test('an idle cluster is not scanned, even while pods keep its nodes or fit none', async () => {
+  const cluster = await halfEmpty({}, safe('false'));
+  await cluster.pod('huge', needing('5'));
+  await cluster.advance(7200);
+  const imagine = vi.spyOn(WhatIf.prototype, 'imagine');
+  onTestFinished(() => imagine.mockRestore());
+  await cluster.advance(7 * 86_400);
+  expect(imagine).not.toHaveBeenCalled();
 });
 
 test('acts on a group that is set later', async () => {

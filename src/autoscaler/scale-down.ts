@@ -25,8 +25,16 @@ interface Candidate {
   readonly name: string;
   readonly group: string;
   unneededSince: number | undefined;
-  /** When to try again to move its pods, after that has failed. */
-  recheckAt: number;
+  /** Set when its pods could not be moved. */
+  setback: Setback | undefined;
+}
+
+interface Setback {
+  /** Of the cluster, as it was then. */
+  readonly version: number;
+  readonly recheckAt: number;
+  /** When time alone will have lifted what blocks it. Infinity if it takes a change. */
+  readonly liftedAt: number;
 }
 
 function isUnderused({ pods, allocatable }: NodeInfo, settings: Settings): boolean {
@@ -49,8 +57,9 @@ export class ScaleDown {
   readonly #candidates = new Map<string, Candidate>();
   /** The nodes that have changed, or gained or lost a pod, since the last scan. */
   readonly #touched = new Set<string>();
-  #isStale = false;
-  #reviewedAt = -Infinity;
+  /** Counts the changes that could alter a verdict. */
+  #version = 0;
+  #reviewed = { version: 0, at: -Infinity };
   #grownAt = -Infinity;
 
   constructor(scope: Scope, arrivals: Arrivals, remover: Remover) {
@@ -61,7 +70,7 @@ export class ScaleDown {
     const { informers } = context;
     const touch = (nodeName: string | undefined): void => {
       if (nodeName) this.#touched.add(nodeName);
-      this.#isStale = true;
+      this.#version++;
       scope.wake();
     };
     const onPod = (pod: Pod | undefined, previous: Pod | undefined): void => {
@@ -93,7 +102,7 @@ export class ScaleDown {
 
   plan(scenario: Scenario): Removal[] {
     const scope = this.#scope;
-    const hasNew = this.#updateCandidates(scenario);
+    this.#updateCandidates(scenario);
     const spare = this.#spareNodes();
     const candidates = [...this.#candidates.values()].filter((candidate) => {
       if ((spare.get(candidate.group) ?? 0) > 0) return true;
@@ -103,10 +112,11 @@ export class ScaleDown {
     if (candidates.length === 0) return [];
     const isDue = (candidate: Candidate): boolean =>
       candidate.unneededSince === undefined
-        ? scope.hasCome(candidate.recheckAt)
+        ? this.#deservesTry(candidate)
         : scope.hasCome(this.#removableFrom(candidate, scenario));
-    if (!hasNew && !candidates.some(isDue) && !(this.#isStale && scope.hasCome(this.#reviewedAt + REVIEW_PERIOD)))
-      return [];
+    const isStale =
+      this.#reviewed.version !== this.#version && candidates.some((each) => each.unneededSince !== undefined);
+    if (!candidates.some(isDue) && !(isStale && scope.hasCome(this.#reviewed.at + REVIEW_PERIOD))) return [];
     const unneeded = this.#review(scenario, candidates, spare);
     return this.#select(
       scenario,
@@ -114,10 +124,14 @@ export class ScaleDown {
     );
   }
 
-  /** Gives whether there is a new one. */
-  #updateCandidates({ nodes }: Scenario): boolean {
+  #deservesTry({ setback }: Candidate): boolean {
+    if (setback === undefined) return true;
+    const { version, recheckAt, liftedAt } = setback;
+    return this.#scope.hasCome(version === this.#version ? Math.max(recheckAt, liftedAt) : recheckAt);
+  }
+
+  #updateCandidates({ nodes }: Scenario): void {
     const { fleet, settings } = this.#scope;
-    let hasNew = false;
     for (const name of this.#touched) {
       const [info, member] = [nodes.get(name), fleet.member(name)];
       const isEligible =
@@ -127,14 +141,13 @@ export class ScaleDown {
         !this.#remover.leaving.has(name) &&
         annotationOf(info.node, 'scale-down-disabled') !== 'true' &&
         isUnderused(info, settings);
+      const known = this.#candidates.get(name);
       if (!isEligible) this.#candidates.delete(name);
-      else if (!this.#candidates.has(name)) {
-        this.#candidates.set(name, { name, group: member.group, unneededSince: undefined, recheckAt: -Infinity });
-        hasNew = true;
-      }
+      else if (!known)
+        this.#candidates.set(name, { name, group: member.group, unneededSince: undefined, setback: undefined });
+      else if (![...info.pods].some(({ pod }) => needsPlace(pod, settings))) known.setback = undefined;
     }
     this.#touched.clear();
-    return hasNew;
   }
 
   /** By group: how many nodes it has above its minimum. */
@@ -166,7 +179,7 @@ export class ScaleDown {
   #review(scenario: Scenario, candidates: readonly Candidate[], spare: Map<string, number>): [Candidate, Removal][] {
     const { context, settings } = this.#scope;
     const now = context.clock.now();
-    [this.#reviewedAt, this.#isStale] = [now, false];
+    this.#reviewed = { version: this.#version, at: now };
     const movable = (name: string): PodInfo[] =>
       [...(scenario.nodes.get(name)?.pods ?? [])].filter(({ pod }) => needsPlace(pod, settings));
     const gone = new Set(this.#remover.leaving.keys());
@@ -174,6 +187,7 @@ export class ScaleDown {
     for (const name of gone) for (const info of movable(name)) packer.place(info, (other) => !gone.has(other));
 
     const ranked = candidates
+      .filter((candidate) => this.#deservesTry(candidate))
       .map((candidate) => ({ candidate, own: movable(candidate.name).map(({ pod }) => pod) }))
       .sort(
         (a, b) =>
@@ -185,20 +199,25 @@ export class ScaleDown {
     for (const { candidate, own } of ranked) {
       const { name, group, unneededSince } = candidate;
       candidate.unneededSince = undefined;
-      if (own.length > 0 && !this.#scope.hasCome(candidate.recheckAt)) continue;
+      candidate.setback = undefined;
       const undo = scenario.checkpoint();
       const left = spare.get(group) ?? 0;
       gone.add(name);
-      const canGo = left > 0 && own.every((pod) => this.#isEvictable(pod, now));
-      if (canGo && movable(name).every((info) => packer.place(info, (other) => !gone.has(other)))) {
+      const freeFrom = Math.max(...own.map((pod) => this.#evictableFrom(pod)));
+      if (
+        left > 0 &&
+        freeFrom <= now &&
+        movable(name).every((info) => packer.place(info, (other) => !gone.has(other)))
+      ) {
         candidate.unneededSince = unneededSince ?? now;
         spare.set(group, left - 1);
         unneeded.push([candidate, { name, pods: own }]);
       } else {
         undo();
         gone.delete(name);
-        candidate.recheckAt = now + settings.unremovableNodeRecheckTimeout;
-        this.#scope.hasCome(candidate.recheckAt);
+        const recheckAt = now + settings.unremovableNodeRecheckTimeout;
+        candidate.setback = { version: this.#version, recheckAt, liftedAt: freeFrom > now ? freeFrom : Infinity };
+        this.#scope.wakeAt(Math.max(recheckAt, candidate.setback.liftedAt));
       }
     }
     return unneeded;
@@ -209,12 +228,10 @@ export class ScaleDown {
     return budgets.filter(({ spec }) => matches(selectorOf(spec.selector), labels));
   }
 
-  #isEvictable(pod: Pod, now: number): boolean {
+  #evictableFrom(pod: Pod): number {
     const budgets = this.#budgetsOf(pod);
-    return (
-      evictableFrom(pod, budgets, this.#scope.settings) <= now &&
-      budgets.every(({ status }) => status.disruptionsAllowed > 0)
-    );
+    const isExhausted = budgets.some(({ status }) => status.disruptionsAllowed < 1);
+    return isExhausted ? Infinity : evictableFrom(pod, budgets, this.#scope.settings);
   }
 
   /** Keeps to the pace, the budgets and the cluster's minimum size. */

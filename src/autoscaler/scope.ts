@@ -39,13 +39,13 @@ export class Scope {
 
   /** Asks for a scan at the next tick. */
   wake(): void {
-    this.#scanFrom(this.context.clock.now() + 1);
+    this.wakeAt(this.context.clock.now() + 1);
   }
 
   /** If the time has not come, there will be a scan when it has. Each scan must ask anew. */
   hasCome(time: number): boolean {
     if (time <= this.context.clock.now()) return true;
-    this.#scanFrom(time);
+    this.wakeAt(time);
     return false;
   }
 
@@ -54,7 +54,9 @@ export class Scope {
     this.context.clock.after(0, () => this.events[type === 'Normal' ? 'normal' : 'warning'](STATUS, reason, message));
   }
 
-  #scanFrom(time: number): void {
+  /** Asks for a scan at the first tick from this time on. */
+  wakeAt(time: number): void {
+    if (time === Infinity) return;
     const { scanInterval } = this.settings;
     const tick = this.#origin + Math.ceil((time - this.#origin) / scanInterval) * scanInterval;
     this.#queue.addAfter(SCAN, tick - this.context.clock.now());

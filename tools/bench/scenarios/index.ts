@@ -7,6 +7,7 @@ import { idleMemory } from './idle-memory.ts';
 import { joinedNodes } from './joined-nodes.ts';
 import { fork, manyClusters, warmCluster } from './library.ts';
 import { list } from './list.ts';
+import { replayIdle, replayRecording, replayWeek } from './replay.ts';
 import { largeRollout, rollout } from './rollout.ts';
 import { startup } from './startup.ts';
 import { durability, restart } from './storage.ts';
@@ -27,4 +28,13 @@ export const SCENARIOS: readonly Scenario[] = [
   fork,
 ];
 
-export const SURVEYS: readonly Survey[] = [joinedNodes, cloudMemory, manyClusters, durability, restart];
+export const SURVEYS: readonly Survey[] = [
+  joinedNodes,
+  cloudMemory,
+  manyClusters,
+  durability,
+  restart,
+  replayRecording,
+  replayWeek,
+  replayIdle,
+];
