@@ -25,6 +25,8 @@ function linkKubectl(directory: string, searchPath: string): void {
 
 /** Writes a script for each name, which hands its arguments to a shell command. It replaces only its own scripts. */
 export function writeAssets(directory: string, commands: ReadonlyMap<string, string>, searchPath = ''): void {
+  if (process.platform === 'win32')
+    throw new UsageError('the programs for envtest are shell scripts: use WSL on Windows');
   try {
     mkdirSync(directory, { recursive: true });
     const foreign = [...commands.keys()].find(
