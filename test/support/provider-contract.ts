@@ -38,7 +38,7 @@ export function providerContract(title: string, subject: ProviderUnderTest): voi
       get,
       logs: (container?: string, previous = false) =>
         text(fleet!.kubelet.accessTo('contract-1')!.logs(NAME, container, { previous, signal: context.signal })),
-      reaches: (phase: string) => expect.poll(async () => (await get()).status.phase).toBe(phase),
+      reaches: (phase: string) => context.expect.poll(async () => (await get()).status.phase).toBe(phase),
       create: (main: Script[], init: Script[] = [], spec: Draft<PodSpec> = {}) =>
         client.create(Pod, {
           metadata: {
@@ -60,14 +60,14 @@ export function providerContract(title: string, subject: ProviderUnderTest): voi
     test('a pod runs, is ready, shows its logs, and goes when it is deleted', async (context) => {
       const { client, create, get, logs } = await setUp(context);
       await create([{ name: 'app', output: 'serving' }]);
-      await expect.poll(async () => isPodReady(await get())).toBe(true);
+      await context.expect.poll(async () => isPodReady(await get())).toBe(true);
       const { status } = await get();
       expect(status).toMatchObject({ phase: 'Running', podIP: expect.any(String), hostIP: '10.0.0.9' });
       expect(status.containerStatuses).toMatchObject([{ name: 'app', ready: true, restartCount: 0 }]);
-      await expect.poll(() => logs()).toBe('serving\n');
+      await context.expect.poll(() => logs()).toBe('serving\n');
 
       await client.delete(Pod, NAME);
-      await expect.poll(() => client.find(Pod, NAME)).toBeUndefined();
+      await context.expect.poll(() => client.find(Pod, NAME)).toBeUndefined();
     });
 
     test.for([
@@ -96,7 +96,7 @@ export function providerContract(title: string, subject: ProviderUnderTest): voi
       await create([{ name: 'app', output: 'serving' }], [], {
         volumes: [{ name: 'settings', configMap: { name: 'late' } }],
       });
-      await expect.poll(async () => (await get()).status.containerStatuses?.[0]?.state.waiting).toBeDefined();
+      await context.expect.poll(async () => (await get()).status.containerStatuses?.[0]?.state.waiting).toBeDefined();
       await client.create(ConfigMap, { metadata: { name: 'late' } });
       await reaches('Running');
     });
@@ -112,7 +112,7 @@ export function providerContract(title: string, subject: ProviderUnderTest): voi
     test('a container that crashes is restarted, and then backs off', async (context) => {
       const { create, get, logs } = await setUp(context);
       await create([{ name: 'app', output: 'crash', exitCode: 2 }], [], { restartPolicy: 'Always' });
-      await expect
+      await context.expect
         .poll(async () => (await get()).status.containerStatuses)
         .toMatchObject([
           { state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: { terminated: { exitCode: 2 } } },

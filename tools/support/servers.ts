@@ -54,10 +54,13 @@ export async function launchUntilWritten(
   flags: readonly string[],
   env: NodeJS.ProcessEnv = {},
   timeoutMs = START_TIMEOUT_MS,
+  /** A command that is given ours as its arguments, and becomes it. */
+  wrapper: readonly string[] = [],
 ): Promise<Omit<KubetwinServer, 'kubeconfig'> & { readonly readyFile: string }> {
   const folder = mkdtempSync(join(tmpdir(), 'kubetwin-'));
   const readyFile = join(folder, fileFlag);
-  const child = spawn(process.execPath, [KUBETWIN, command, `--${fileFlag}`, readyFile, ...flags], {
+  const [program, ...args] = [...wrapper, process.execPath, KUBETWIN, command, `--${fileFlag}`, readyFile, ...flags];
+  const child = spawn(program, args, {
     env: { ...process.env, KUBETWIN_HOME: folder, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });

@@ -54,7 +54,7 @@ async function askHttp(subject: Subject, action: HTTPGetAction, signal: AbortSig
   const asked = request({
     path: path.startsWith('/') ? path : `/${path}`,
     headers: { host: `${host}:${port}`, 'user-agent': USER_AGENT, accept: '*/*', ...given },
-    createConnection: () => connection,
+    createConnection: () => connection.on('error', ignoreError),
     signal,
   });
   const [response] = (await once(asked.on('error', ignoreError).end(), 'response')) as [IncomingMessage];
@@ -77,7 +77,7 @@ async function askGrpc(subject: Subject, { port, service }: GRPCAction, signal: 
   const call = session.on('error', ignoreError).request({ ...headers, te: 'trailers' }, { signal });
   let refusal = 'no answer';
   call.on('response', (answer: IncomingHttpHeaders) => (refusal = `code ${String(answer['grpc-status'])}`));
-  const answer = await readAll(call.end(question), LONGEST_OUTPUT);
+  const answer = await readAll(call.on('error', ignoreError).end(question), LONGEST_OUTPUT);
   if (answer.length === 0) return { healthy: false, message: `error: health rpc probe failed: ${refusal}` };
   const state = GRPC_STATES[answer[GRPC_PREFIX_BYTES + 1] ?? 0];
   return { healthy: state === 'SERVING', message: `service unhealthy (responded with "${state}")` };

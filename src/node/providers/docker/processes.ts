@@ -1,5 +1,5 @@
 // The output, input and figures of processes in containers.
-import { type Duplex, type Readable, Writable } from 'node:stream';
+import { addAbortSignal, type Duplex, type Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ignoreError } from '../../../transport/exchange.ts';
@@ -59,6 +59,7 @@ async function converse(engine: Engine, resource: string, socket: Duplex, stream
   });
   void followSizes();
   stdin?.pipe(socket);
+  addAbortSignal(signal, socket);
   try {
     await pipeline(framesOf(socket, tty), dispatch, { signal });
   } catch (error) {
@@ -91,7 +92,6 @@ export async function execIn(
 ): Promise<number> {
   const { stdin, tty, signal } = streams;
   const { resource, socket } = await startProcess(engine, id, command, { stdin: stdin !== undefined, tty });
-  signal.addEventListener('abort', () => socket.destroy(), { once: true });
   await converse(engine, resource, socket, streams);
   // The output can close a moment before the engine has the code, and there is no call that waits for it.
   for (let pause = EXIT_CODE_PAUSE; ; pause = Math.min(pause * 2, 1000)) {
@@ -106,7 +106,6 @@ export async function execIn(
 export async function attachTo(engine: Engine, id: string, streams: ProcessStreams): Promise<void> {
   const query = { stream: true, stdin: streams.stdin !== undefined, stdout: true, stderr: true };
   const socket = await engine.hijack(`/containers/${id}/attach`, { query });
-  streams.signal.addEventListener('abort', () => socket.destroy(), { once: true });
   await converse(engine, `/containers/${id}`, socket, streams);
 }
 
