@@ -1,4 +1,5 @@
 // Nothing runs the chart's pods here. What they would run is started by hand, with their config and their token.
+import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type TestContext, test } from 'vitest';
@@ -41,6 +42,14 @@ async function kubeconfigOf(context: TestContext, { kubectl }: Clients, account:
   const config = JSON.parse(await kubectl('config', 'view', '--flatten', '--minify', '-o', 'json'));
   config.users[0].user = { token: (await kubectl('create', 'token', account)).trim() };
   return fileOf(context, config);
+}
+
+/** The reference cluster leaves it off. */
+function startNodeLifecycleController(context: TestContext, kubeconfig: string): void {
+  const flags = ['--controllers=node-lifecycle-controller', '--node-monitor-period=500ms', '--leader-elect=false'];
+  const program = needProgram(context, 'kube-controller-manager');
+  const child = spawn(program, ['--kubeconfig', kubeconfig, '--secure-port=0', ...flags], { stdio: 'ignore' });
+  context.onTestFinished(() => void child.kill('SIGKILL'));
 }
 
 /** Installs the chart with all its parts, and starts the virtual node. */
@@ -97,6 +106,7 @@ test('on kubetwin, a GPU pod runs at the site', async (context) => {
 test("on real Kubernetes, each part works with the chart's rights, and an outage spares the job", async (context) => {
   const cluster = await startReference(context, ['--reach-nodes', '--unthrottled']);
   const { kubectl, helm } = cluster;
+  startNodeLifecycleController(context, cluster.kubeconfig);
   const site = await deploy(context, cluster);
   const simulated = await kubeconfigOf(context, cluster, 'all-simulated');
   const nodes = await startNodes(context, simulated, ['--nodes=1', '--remove-on-exit']);

@@ -51,12 +51,11 @@ export class Ledger {
       .filter(isOutline);
   }
 
-  /** False if it was there already. */
-  async enter(pod: Pod): Promise<boolean> {
-    if (this.has(pod)) return false;
+  async enter(pod: Pod): Promise<void> {
+    if (this.has(pod)) return;
     const metadata = { ...refOf(pod), labels: { [NODE_LABEL]: this.#nodeName } };
     const data = { version: VERSION, pod: JSON.stringify(outlineOf(pod)) };
-    return (await this.#context.client.create(ConfigMap, { metadata, data }).catch(ignoreAlreadyExists)) !== undefined;
+    await this.#context.client.create(ConfigMap, { metadata, data }).catch(ignoreAlreadyExists);
   }
 
   async strike(pod: Pod): Promise<void> {
