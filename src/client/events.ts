@@ -24,7 +24,9 @@ interface Series {
 
 /** What one source has lately said about one object. */
 interface History {
-  tokens: number;
+  /** How many more Events of each type may be written, so that a flood of good news hides no warning. */
+  Normal: number;
+  Warning: number;
   refilledAt: number;
   /** The latest few, oldest first. */
   series: readonly Series[];
@@ -76,11 +78,17 @@ export class EventRecorder {
     this.#record('Warning', object, reason, message, fieldPath);
   }
 
-  #record(type: string, object: KubeObject, reason: string, text: string, path: string | undefined): void {
+  #record(
+    type: 'Normal' | 'Warning',
+    object: KubeObject,
+    reason: string,
+    text: string,
+    path: string | undefined,
+  ): void {
     const now = this.#clock.now();
     const history = this.#historyOf(object.metadata.uid, now);
-    if (history.tokens < 1) return;
-    history.tokens--;
+    if (history[type] < 1) return;
+    history[type]--;
     const [said, fieldPath] = [this.#shared(text), path && this.#shared(path)];
 
     const series = seriesFor(history, reason, fieldPath, said, now);
@@ -142,13 +150,16 @@ export class EventRecorder {
     const history =
       this.#histories.get(uid) ??
       this.#histories.set(uid, {
-        tokens: BURST,
+        Normal: BURST,
+        Warning: BURST,
         refilledAt: now,
         series: [],
         reference: undefined,
         writing: undefined,
       });
-    history.tokens = Math.min(BURST, history.tokens + (now - history.refilledAt) / REFILL_PERIOD);
+    const refill = (now - history.refilledAt) / REFILL_PERIOD;
+    history.Normal = Math.min(BURST, history.Normal + refill);
+    history.Warning = Math.min(BURST, history.Warning + refill);
     history.refilledAt = now;
     return history;
   }

@@ -136,6 +136,7 @@ export class WorkQueue {
     // The API's refusals are part of normal life, and reach the user as Events and conditions.
     if (error instanceof StatusError || failures > 0) logger.debug(message);
     else logger.error(message, { error });
-    this.addAfter(key, Math.min(FIRST_RETRY * 2 ** failures, LONGEST_RETRY));
+    const asked = error instanceof StatusError ? seconds(error.details?.retryAfterSeconds ?? 0) : 0;
+    this.addAfter(key, Math.min(Math.max(FIRST_RETRY * 2 ** failures, asked), LONGEST_RETRY));
   }
 }

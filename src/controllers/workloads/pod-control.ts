@@ -23,6 +23,8 @@ export interface NewPod {
 
 const POD_LIMIT = 'PodLimitReached';
 const MOST_IN_FLIGHT = 32;
+/** A retry at the limit may go through every pod there is, and a quick series of those would starve the API. */
+const PODS_PER_SECOND = 10_000;
 
 /** How many pods one look may create or delete. It grows with the workload, since a look costs its size. */
 export function batchLimit(size: number): number {
@@ -66,7 +68,10 @@ export async function slowStart<T>(
 }
 
 function podLimitError({ settings }: ReconcileContext): StatusError {
-  return new StatusError(403, POD_LIMIT, `the cluster has reached its limit of ${settings.maxPods} pods (maxPods)`);
+  const message = `the cluster has reached its limit of ${settings.maxPods} pods (maxPods)`;
+  return new StatusError(403, POD_LIMIT, message, {
+    retryAfterSeconds: Math.floor(settings.maxPods / PODS_PER_SECOND),
+  });
 }
 
 export function roomForPods({ informers, settings }: ReconcileContext): number {

@@ -58,10 +58,10 @@ test.each([
     'PodLimitReached',
   ],
 ] as const)('a huge %s stops at maxPods and says so', async (_, kind: any, spec, type) => {
-  const stage = await Stage.start({ maxPods: 20 });
+  const stage = await Stage.start({ maxPods: 40 });
   await stage.create<any>(kind, 'web', spec);
-  const message = expect.stringContaining('limit of 20 pods');
-  expect(await stage.list(Pod)).toHaveLength(20);
+  const message = expect.stringContaining('limit of 40 pods');
+  expect(await stage.list(Pod)).toHaveLength(40);
   expect(await stage.get(kind, 'web')).toMatchObject({ status: { conditions: [{ type, status: 'True', message }] } });
   expect(await stage.messages('FailedCreate')).toContainEqual(message);
 });

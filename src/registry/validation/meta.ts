@@ -11,6 +11,7 @@ import {
 } from '../../kube/names.ts';
 import type { Condition, LabelSelector, ObjectMeta, OwnerReference } from '../../kube/types.ts';
 import type { NameRule } from '../strategy.ts';
+import { checkManagerName } from './options.ts';
 
 type Texts = Readonly<Record<string, string>> | null | undefined;
 
@@ -148,6 +149,15 @@ function checkOwnerReferences(references: readonly OwnerReference[], at: Field):
   }
 }
 
+/** Nearly every write brings such a list, and nearly every name in it is like this. */
+const PLAIN_MANAGER = /^[ -~]{0,128}$/;
+
+function checkManagers({ managedFields }: ObjectMeta, at: Field): void {
+  managedFields?.forEach(({ manager = '' }, i) => {
+    if (!PLAIN_MANAGER.test(manager)) checkManagerName(manager, at.child('managedFields').index(i).child('manager'));
+  });
+}
+
 function checkFinalizers(finalizers: readonly string[], at: Field): void {
   for (const finalizer of finalizers) at.invalidIf(finalizer, qualifiedNameProblems(finalizer));
   if (finalizers.includes('orphan') && finalizers.includes('foregroundDeletion')) {
@@ -185,6 +195,7 @@ export function checkObjectMeta(
     checkOwnerReferences(ownerReferences, at.child('ownerReferences'));
   }
   if (finalizers) checkFinalizers(finalizers, at.child('finalizers'));
+  if (metadata.managedFields !== old?.managedFields) checkManagers(metadata, at);
 }
 
 /** What an update may not do to metadata. `at` is the metadata itself. */
@@ -207,4 +218,5 @@ export function checkObjectMetaUpdate(metadata: ObjectMeta, old: ObjectMeta, at:
   if (ownerReferences && ownerReferences !== old.ownerReferences) {
     checkOwnerReferences(ownerReferences, at.child('ownerReferences'));
   }
+  if (metadata.managedFields !== old.managedFields) checkManagers(metadata, at);
 }

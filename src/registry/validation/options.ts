@@ -17,6 +17,14 @@ const POLICIES: readonly string[] = ['Foreground', 'Background', 'Orphan'];
 const FIELD_VALIDATIONS: readonly string[] = ['', 'Ignore', 'Strict', 'Warn'];
 export const MAX_MANAGER_LENGTH = 128;
 
+export function checkManagerName(name: string, at: Field): void {
+  if (name.length > MAX_MANAGER_LENGTH) at.tooLong(MAX_MANAGER_LENGTH);
+  for (const { 0: character, index } of name === '' ? [] : name.matchAll(/\p{C}/gu)) {
+    const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
+    at.invalid(name, `invalid character U+${code} (at position ${index})`);
+  }
+}
+
 function checkDryRun({ dryRun }: Parameters, at: Field): void {
   if (dryRun?.some((value) => value !== 'All')) at.child('dryRun').notSupported(dryRun, ['All']);
 }
@@ -27,11 +35,7 @@ function checkWrite({ parameters, patchType, verb }: ResourceCall, at: Field): v
   if (verb === 'patch' && patchType !== 'apply' && force !== undefined) {
     at.child('force').forbidden('may not be specified for non-apply patch');
   }
-  if (fieldManager.length > MAX_MANAGER_LENGTH) at.child('fieldManager').tooLong(MAX_MANAGER_LENGTH);
-  for (const { 0: character, index } of fieldManager === '' ? [] : fieldManager.matchAll(/\p{C}/gu)) {
-    const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
-    at.child('fieldManager').invalid(fieldManager, `invalid character U+${code} (at position ${index})`);
-  }
+  checkManagerName(fieldManager, at.child('fieldManager'));
   checkDryRun(parameters, at);
   if (!FIELD_VALIDATIONS.includes(fieldValidation)) {
     at.child('fieldValidation').notSupported(fieldValidation, FIELD_VALIDATIONS);

@@ -40,7 +40,7 @@ export function withMetadata<T extends KubeObject>(object: T, changes: ObjectMet
 export function managerOf({ parameters, userAgent }: ResourceCall): string {
   if (parameters.fieldManager) return parameters.fieldManager;
   const slash = userAgent.indexOf('/');
-  return (slash < 0 ? userAgent : userAgent.slice(0, slash)).slice(0, MAX_MANAGER_LENGTH);
+  return (slash < 0 ? userAgent : userAgent.slice(0, slash)).replace(/\p{C}/gu, '').slice(0, MAX_MANAGER_LENGTH);
 }
 
 function cannotHandle(sent: { apiVersion: string; kind: string }, wanted: string, cause: string): StatusError {

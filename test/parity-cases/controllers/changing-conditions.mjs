@@ -105,6 +105,10 @@ export default ({
       given(quota({ pods: '1' })), settle('resourcequotas/limits', { 'status.used.pods': '0' }),
       given(job('work', { parallelism: 2, completions: 2 })), pending(1), status('jobs/work', { 'status.active': 1 }),
     ],
+    'warning-after-a-flood': [
+      given(quota({ pods: '30' })), settle('resourcequotas/limits', { 'status.used.pods': '0' }), given(replicaSet('web', { replicas: 31 })),
+      settle('replicasets/web', { 'status.replicas': 30 }), until('events?fieldSelector=reason=FailedCreate&limit=1', { 'items.length': 1 }, { pick: ['type', 'reason'] }),
+    ],
     'quota-follows-pods': [
       given(quota({ pods: '5', 'requests.cpu': '2', 'limits.memory': '1Gi', 'count/deployments.apps': '2', 'services.nodeports': '3', 'requests.storage': '5Gi', configmaps: '9' })),
       status('resourcequotas/limits', { 'status.used.configmaps': '1' }),
