@@ -101,6 +101,7 @@ test('refuses what cannot work before it plays anything', async (context) => {
     [['--report', played], 'the replay reads this file'],
     [['--config', faulty], 'faulty.json: autoscaler.expander[0]: expected one of'],
     [['--no-scheduler'], 'add --speed'],
+    [['--tail', '9999999d'], 'after the year 9998'],
   ] as const;
   for (const [flags, cause] of cases) {
     expect(await runKubetwin(context, ['replay', played, ...flags])).toEqual({
@@ -194,7 +195,6 @@ test('what is recorded on real Kubernetes replays alike, embedded and back there
     nodes: { peak: 2, recorded: { peak: 2 } },
   });
   const remote = await resultOf(context, path('real.sktrace'), '--kubeconfig', kubeconfig, '--tail', '4s');
-  console.log(JSON.stringify([embedded.series.pods.running, remote.series.pods.running]));
   expect(remote).toMatchObject({ pods: { created: 7, succeeded: 1, neverScheduled: 0 }, nodes: { peak: 2 } });
   expect(remote.series.pods.running.at(-1)).toBe(5);
   expect(await kubectl('get', 'namespaces', '-o', 'name')).not.toMatch(/virtual/);

@@ -199,9 +199,9 @@ test.each([
 
 test('a system pod keeps its node for an hour', async () => {
   const cluster = await halfEmpty({}, {}, 'kube-system');
-  await cluster.advance(3600);
+  await cluster.advance(3599);
   expect([cluster.names().length, cluster.taints()]).toEqual([2, []]);
-  await cluster.advance(900);
+  await cluster.advance(606);
   expect(cluster.names()).toHaveLength(1);
 });
 
@@ -260,6 +260,35 @@ test('an idle cluster is not scanned, even while pods keep its nodes or fit none
   onTestFinished(() => imagine.mockRestore());
   await cluster.advance(7 * 86_400);
   expect(imagine).not.toHaveBeenCalled();
+});
+
+test('takes priorities from their ConfigMap, and refuses faulty ones in the config', async () => {
+  const cluster = await scaling({
+    nodeGroups: [general, { ...general, name: 'spot', resources: { cpu: 64 } }],
+    autoscaler: { expander: 'priority,least-waste' },
+  });
+  const metadata = { name: 'cluster-autoscaler-priority-expander', namespace: 'kube-system' };
+  await cluster.client.create(ConfigMap, { metadata, data: { priorities: '10:\n  - sp.*' } });
+  await cluster.pod('web', needing('1'));
+  await cluster.advance(70);
+  expect(cluster.names()).toEqual(['spot-1']);
+  await expect(scaling({ autoscaler: { expander: 'priority', priorities: { 1: ['('] } } })).rejects.toThrow(
+    'autoscaler.priorities: ',
+  );
+});
+
+test('does nothing while most nodes are unready', async () => {
+  const cluster = await scaling();
+  for (const name of ['a', 'b', 'c', 'd']) await cluster.client.create(Node, { metadata: { name } });
+  await cluster.pod('web', needing('1'));
+  await cluster.advance(100);
+  expect([cluster.fleet?.sizeOf('general'), await eventsAbout(cluster, STATUS)]).toEqual([
+    0,
+    ['ClusterUnhealthy: Cluster is unhealthy'],
+  ]);
+  await cluster.client.delete(Node, { name: 'a' });
+  await cluster.advance(70);
+  expect(cluster.running()).toHaveLength(1);
 });
 
 test('acts on a group that is set later', async () => {

@@ -13,12 +13,10 @@ import { ScaleUp } from './scale-up.ts';
 import { Scope } from './scope.ts';
 import { DEFAULT_SETTINGS, type Settings } from './settings.ts';
 
-async function prioritiesFor(context: ComponentContext, settings: Settings): Promise<() => PriorityOf> {
-  if (!settings.expander.includes('priority')) return () => () => undefined;
-  const { currentPriorities } = await context.clock.load(import('./priorities.ts'));
-  // Starts the informer, if one is needed, before the first scan.
-  currentPriorities(context, settings);
-  return () => currentPriorities(context, settings);
+async function prioritiesFor(context: ComponentContext, settings: Settings): Promise<PriorityOf> {
+  if (!settings.expander.includes('priority')) return () => undefined;
+  const { prioritiesOf } = await context.clock.load(import('./priorities.ts'));
+  return prioritiesOf(context, settings);
 }
 
 /** So many unready nodes point to a fault that more or fewer nodes would not mend. */

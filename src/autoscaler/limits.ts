@@ -24,6 +24,10 @@ export class Totals {
     }
   }
 
+  get isFull(): boolean {
+    return this.#nodes >= (this.#settings.maxNodesTotal || Infinity);
+  }
+
   /** How many more nodes of this capacity each limit allows, with what to say when that is none. */
   room({ cpu, memory }: Resources): [nodes: number, reason: string][] {
     const { maxNodesTotal, coresTotal, memoryTotal } = this.#settings;

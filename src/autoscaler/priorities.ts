@@ -1,14 +1,14 @@
 // The table of the `priority` expander. Loaded only for that expander.
 import { RE2JS } from 're2js';
-import type { ComponentContext } from '../client/component.ts';
-import { messageOf } from '../kube/errors.ts';
+import { type ComponentContext, onStop } from '../client/component.ts';
+import { messageOf, UsageError } from '../kube/errors.ts';
 import { isObject } from '../kube/json.ts';
 import { ConfigMap } from '../kube/types.ts';
 import { parseYaml } from '../schema/yaml.ts';
 import type { PriorityOf } from './expanders.ts';
 import type { Settings } from './settings.ts';
 
-const SOURCE = { namespace: 'kube-system', name: 'cluster-autoscaler-priority-expander' };
+const SOURCE = 'kube-system/cluster-autoscaler-priority-expander';
 
 function compile(table: unknown): PriorityOf {
   if (!isObject(table)) throw new Error('it is not a map');
@@ -21,12 +21,25 @@ function compile(table: unknown): PriorityOf {
   return (name) => levels.find(({ patterns }) => patterns.some((pattern) => pattern.matcher(name).find()))?.priority;
 }
 
-/** A table that is absent or faulty prefers no group. */
-export function currentPriorities({ informers, logger }: ComponentContext, { priorities }: Settings): PriorityOf {
+/** A fault in the ConfigMap is logged, and leaves the table as it was. */
+function followConfigMap(context: ComponentContext): PriorityOf {
+  let current = compile({});
+  const onConfigMap = (configMap: ConfigMap | undefined, _: unknown, key: string): void => {
+    try {
+      if (key === SOURCE) current = compile(parseYaml(configMap?.data?.priorities ?? '{}'));
+    } catch (error) {
+      context.logger.warn(`the priorities in ${SOURCE} are ignored: ${messageOf(error)}`);
+    }
+  };
+  onStop(context, context.informers.of(ConfigMap).onChange(onConfigMap));
+  return (name) => current(name);
+}
+
+export function prioritiesOf(context: ComponentContext, { priorities }: Settings): PriorityOf {
+  if (priorities === undefined) return followConfigMap(context);
   try {
-    return compile(priorities ?? parseYaml(informers.of(ConfigMap).get(SOURCE)?.data?.priorities ?? '{}'));
+    return compile(priorities);
   } catch (error) {
-    logger.warn(`the autoscaler's priorities are ignored: ${messageOf(error)}`);
-    return () => undefined;
+    throw new UsageError(`autoscaler.priorities: ${messageOf(error)}`, { cause: error });
   }
 }

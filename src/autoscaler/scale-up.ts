@@ -49,10 +49,10 @@ function tally(reasons: readonly string[]): string {
 export class ScaleUp {
   readonly #scope: Scope;
   readonly #arrivals: Arrivals;
-  readonly #priorities: () => PriorityOf;
+  readonly #priorities: PriorityOf;
   readonly #waiting = new Map<string, Waiting>();
 
-  constructor(scope: Scope, arrivals: Arrivals, priorities: () => PriorityOf) {
+  constructor(scope: Scope, arrivals: Arrivals, priorities: PriorityOf) {
     this.#scope = scope;
     this.#arrivals = arrivals;
     this.#priorities = priorities;
@@ -84,6 +84,13 @@ export class ScaleUp {
     if (!homeless.some(({ pod }) => this.#hasWaited(pod, hasGpus ? GPU_BURST : BURST))) return this.#towardsMinimum();
 
     const totals = new Totals(scenario.nodes.values(), settings);
+    if (totals.isFull) {
+      this.#scope.announce(
+        'Warning',
+        'MaxNodesTotalReached',
+        `Max total nodes in cluster reached: ${settings.maxNodesTotal}`,
+      );
+    }
     const offers = this.#groups().map((group) => this.#offerOf(group, totals));
     const estimates = offers.flatMap((offer) =>
       typeof offer === 'string' ? [] : estimate(scenario, offer, homeless, daemonSets),
@@ -94,7 +101,7 @@ export class ScaleUp {
       offers.filter((offer) => typeof offer === 'string'),
     );
     const options = estimates.filter(({ pods }) => pods.length > 0);
-    const best = chooseOption(options, settings.expander, this.#priorities(), context.random);
+    const best = chooseOption(options, settings.expander, this.#priorities, context.random);
     return best ? { group: best.offer.group, zones: best.zones, pods: best.pods } : this.#towardsMinimum();
   }
 

@@ -7,7 +7,7 @@ import { messageOf, UsageError } from '../kube/errors.ts';
 import { Lifetime } from '../kube/lifetime.ts';
 import { formatDuration, minutes, seconds } from '../kube/time.ts';
 import { clusterOptionsFor, type EmbeddedOptions, replayEmbedded } from '../replay/embedded.ts';
-import type { ReplayOptions } from '../replay/options.ts';
+import { checkSpan, type ReplayOptions } from '../replay/options.ts';
 import { replayRemote } from '../replay/remote.ts';
 import type { ReplayResult } from '../replay/result.ts';
 import { readTrace } from '../trace/format/read.ts';
@@ -117,6 +117,7 @@ export async function replay(path: string, flags: ReplayFlags): Promise<void> {
   const logger = consoleLogger();
   const { trace, warnings } = await readTrace(path);
   for (const warning of warnings) logger.warn(warning);
+  checkSpan(trace, { ...flags, tail });
   for (const output of [page, flags.writeKubeconfig]) {
     if (output !== undefined) checkOutput(output, [path, ...configs, flags.schedulerConfig, flags.kubeconfig]);
   }
@@ -126,7 +127,7 @@ export async function replay(path: string, flags: ReplayFlags): Promise<void> {
   const shared = { ...flags, tail, logger, signal, externalSchedulers: flags.externalScheduler };
   const whatIfs = configs.map((config) => ({ ...shared, config, name: nameOf(config, configs) }));
   for (const whatIf of whatIfs) await clusterOptionsFor(whatIf);
-  const play = (options: ReplayOptions): Promise<ReplayResult | undefined> =>
+  const play = (options: ReplayOptions): Promise<ReplayResult> =>
     isRemote(flags)
       ? replayRemote(trace, { ...options, namespacePrefix: flags.virtualNsPrefix })
       : replayEmbedded(trace, { ...options, live: liveOptions(flags, lifetime) });
@@ -135,9 +136,11 @@ export async function replay(path: string, flags: ReplayFlags): Promise<void> {
   try {
     for (const whatIf of whatIfs) {
       const bar = progressBar(whatIfs.length > 1 ? whatIf.name : basename(path));
-      const result = await play({ ...whatIf, onStart: (done) => bar.follow(done) }).finally(() => bar.stop());
-      if (result === undefined) throw new UsageError('the replay was stopped, and has cleaned up');
-      runs.push(result);
+      runs.push(await play({ ...whatIf, onStart: (done) => bar.follow(done) }).finally(() => bar.stop()));
+    }
+    if (signal.aborted) {
+      say('The replay was stopped, and its figures end there.');
+      process.exitCode = 1;
     }
   } finally {
     await lifetime.end();

@@ -105,11 +105,21 @@ export const parseConfiguration = (value: unknown, source: string): Configuratio
 async function translated(documents: readonly unknown[], path: string): Promise<unknown[]> {
   const kindOf = (document: unknown): unknown => valueAt(document, ['kind']);
   const configMaps = documents.filter((document) => kindOf(document) === 'ConfigMap');
-  const configMap = (name: string): unknown => configMaps.find((each) => valueAt(each, ['metadata', 'name']) === name);
+  const unread = new Map(configMaps.map((each) => [valueAt(each, ['metadata', 'name']), each]));
+  const configMap = (name: string): unknown => {
+    const found = unread.get(name);
+    unread.delete(name);
+    return found;
+  };
   const rest = documents
     .filter((document) => !configMaps.includes(document))
     .map((document) => (kindOf(document) === 'KubeSchedulerConfiguration' ? { schedulerConfig: document } : document));
-  return configMaps.length === 0 ? rest : [...rest, { nodeGroups: await kwokGroups({ name: path, configMap }) }];
+  if (configMaps.length === 0) return rest;
+  const nodeGroups = await kwokGroups({ name: path, configMap });
+  const [stray] = unread.keys();
+  if (unread.size > 0)
+    throw new UsageError(`${path}: the ConfigMap ${String(stray)} is not one of the kwok provider's`);
+  return [...rest, { nodeGroups }];
 }
 
 const isKwokDocument = ({ document }: SourcedDocument): boolean =>

@@ -78,7 +78,7 @@ function attach(meter: Meter, { fleet }: RunningCluster, context: ComponentConte
   onStop(context, () => refusals.stop());
 }
 
-export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Promise<ReplayResult | undefined> {
+export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Promise<ReplayResult> {
   const { name, tail, live, signal, externalSchedulers = [] } = options;
   const duration = durationSeconds(options);
   const start = seconds(timelineOf(trace).start);
@@ -110,7 +110,7 @@ export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Pr
       player.play(),
       clock instanceof VirtualClock ? clock.advance(length) : clock.sleep(length, signal),
     ]);
-    if (signal.aborted) return undefined;
+    if (signal.aborted) meter.time.cut();
     const groups = cluster.fleet?.groups() ?? [];
     return meter.read({ name, groups, notes: player.notes(), recorded: trace.nodeCounts });
   } finally {

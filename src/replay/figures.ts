@@ -99,5 +99,9 @@ export function departuresOf({ notes }: ReplayResult): Departure[] {
   ].filter(({ items }) => items.length > 0);
 }
 
-export const spanOf = ({ start, traceSeconds, simulatedSeconds }: ReplayResult): string =>
-  `${formatSeconds(traceSeconds)} from ${start.replace('T', ' ').replace('Z', ' UTC')}, and ${formatSeconds(simulatedSeconds - traceSeconds)} more`;
+export function spanOf({ start, traceSeconds, simulatedSeconds }: ReplayResult): string {
+  const trace = `${formatSeconds(traceSeconds)} from ${start.replace('T', ' ').replace('Z', ' UTC')}`;
+  return simulatedSeconds < traceSeconds
+    ? `${trace}, stopped after ${formatSeconds(simulatedSeconds)}`
+    : `${trace}, and ${formatSeconds(simulatedSeconds - traceSeconds)} more`;
+}

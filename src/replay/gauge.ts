@@ -6,17 +6,28 @@ const MOST_POINTS = 720;
 
 /** The replay's time, in milliseconds of the trace from its start. */
 export class Timescale {
-  readonly length: number;
   readonly step: number;
-  readonly points: number;
   readonly #read: () => number;
+  #length: number;
 
   constructor(length: number, read: () => number) {
     const least = length / 1000 / MOST_POINTS;
-    this.length = length;
+    this.#length = length;
     this.step = 1000 * (STEPS.find((step) => step >= least) ?? Math.ceil(least / 86_400) * 86_400);
-    this.points = Math.floor(length / this.step) + 1;
     this.#read = read;
+  }
+
+  get length(): number {
+    return this.#length;
+  }
+
+  get points(): number {
+    return Math.floor(this.#length / this.step) + 1;
+  }
+
+  /** Makes the present the end. */
+  cut(): void {
+    this.#length = this.now();
   }
 
   now(): number {
@@ -71,7 +82,8 @@ export class Gauge {
   /** Takes the present value to hold until the end. */
   read(): Reading {
     this.set(this.#value, this.#time.length);
-    const peaks = this.#peaks.with(-1, Math.max(this.#peaks.at(-1) ?? 0, this.#value));
+    const peaks = this.#peaks.slice(0, this.#time.points);
+    peaks.push(Math.max(peaks.pop() ?? 0, this.#value));
     const areas = this.#areas.map((area) => area / 3_600_000);
     return { peaks, areas, peak: Math.max(...peaks), hours: sum(this.#areas) / 3_600_000 };
   }

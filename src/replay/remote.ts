@@ -21,7 +21,7 @@ export interface RemoteReplayOptions
 const SIMKUBE_NODES = 'type=virtual';
 
 /** The config only prices the groups. Whatever happens, what the replay made is deleted. */
-export async function replayRemote(trace: Trace, options: RemoteReplayOptions): Promise<ReplayResult | undefined> {
+export async function replayRemote(trace: Trace, options: RemoteReplayOptions): Promise<ReplayResult> {
   const { name, config, tail, speed = 1, namespacePrefix = 'virtual', nodeSelector } = options;
   const { groups } = await planFleet({ config }, 0);
   return visitCluster({ ...options, component: 'kubetwin-replay' }, async (outer) => {
@@ -54,7 +54,7 @@ export async function replayRemote(trace: Trace, options: RemoteReplayOptions): 
       options.onStart?.(() => meter.time.now() / (meter.time.length || 1));
       await replay.player.play();
       await clock.sleep(tail / speed, signal);
-      if (signal.aborted) return undefined;
+      if (signal.aborted) meter.time.cut();
       return meter.read({ name, groups, notes: replay.player.notes(), recorded: trace.nodeCounts });
     } finally {
       await replay.cleanUp();

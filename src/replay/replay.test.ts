@@ -1,18 +1,20 @@
 // Small cases whose answers are worked out by hand in the comments, and the traces of the corpus.
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type TestContext, test } from 'vitest';
 import { temporaryFolder } from '../../test/support/commands.ts';
 import { needCorpus } from '../../test/support/programs.ts';
 import { aDeployment, aJob, aPod, aTrace, START, traced } from '../../test/support/traces.ts';
+import { connect } from '../client/connect.ts';
 import { SILENT } from '../kube/logger.ts';
+import { Node, Pod } from '../kube/types.ts';
 import { readTrace } from '../trace/format/read.ts';
 import type { Trace } from '../trace/trace.ts';
 import { type EmbeddedOptions, replayEmbedded } from './embedded.ts';
 
 async function replay(trace: Trace, options: Partial<EmbeddedOptions> = {}) {
   const { signal } = new AbortController();
-  return (await replayEmbedded(trace, { name: 'test', tail: 300_000, logger: SILENT, signal, ...options }))!;
+  return replayEmbedded(trace, { name: 'test', tail: 300_000, logger: SILENT, signal, ...options });
 }
 
 function configOf(context: TestContext, ...documents: object[]) {
@@ -121,6 +123,34 @@ test("takes its groups from the kwok provider's ConfigMaps", async (context) => 
   const config = needCorpus(context, 'replay/kwok-provider/chart-configmaps.yaml');
   const { pods, nodes } = await replay(aTrace([[0, [aDeployment('web', 13)]]]), { config });
   expect([pods.neverScheduled, nodes.peak, nodes.groups[0]]).toMatchObject([0, 2, { name: 'control-plane', peak: 0 }]);
+});
+
+test("counts and prices the nodes of a user's own autoscaler", async (context) => {
+  const config = configOf(context, { nodeGroups: [{ name: 'm5-large', count: 0, hourlyCost: 2 }] });
+  const node = {
+    metadata: {
+      name: 'theirs',
+      labels: { 'node.kubernetes.io/instance-type': 'm5.large' },
+      annotations: { 'kwok.x-k8s.io/node': 'fake' },
+    },
+    spec: { taints: [{ key: 'kwok-provider', value: 'true', effect: 'NoSchedule' }] },
+  };
+  const kubeconfig = join(temporaryFolder(context), 'kubeconfig');
+  const stop = new AbortController();
+  const onReady = (text: string) => writeFileSync(kubeconfig, text);
+  const live = { speed: 1, lead: 0, onReady };
+  const result = replay(aTrace([[0, [aPod('web')]]]), { config, live, tail: 600_000, signal: stop.signal });
+  await expect.poll(() => existsSync(kubeconfig)).toBe(true);
+  const client = await connect({ kubeconfig });
+  context.onTestFinished(() => client.close());
+  await client.create(Node, node);
+  await expect
+    .poll(async () => (await client.find(Pod, { name: 'web', namespace: 'shop' }))?.status.phase)
+    .toBe('Running');
+  stop.abort();
+  const { nodes, pods, simulatedSeconds } = await result;
+  expect([nodes.groups, pods.neverScheduled]).toMatchObject([[{ name: 'm5-large', peak: 1, hourlyCost: 2 }], 0]);
+  expect(simulatedSeconds).toBeLessThan(600);
 });
 
 test.for([
