@@ -1,5 +1,7 @@
 // The limits in docs/limits.md, each met by a client of a server whose heap is small.
 import { expect, test } from 'vitest';
+import { parseYaml } from '../src/schema/yaml.ts';
+import { request } from '../src/transport/request.ts';
 import { startKubetwin } from './support/cli.ts';
 import type { Context } from './support/commands.ts';
 import { answerOf, rawClient, statusOf } from './support/raw-client.ts';
@@ -43,6 +45,13 @@ test('a body that is too large, too deep or too costly is refused, and the serve
     const answer = await client.send(method, method === 'PATCH' ? `${MAPS}/a` : MAPS, body, headers);
     expect.soft([answer.status, answer.text]).toEqual([status, expect.stringMatching(message)]);
   }
+  const withHeader = (size: number) =>
+    request({ url: `${client.url}/version`, ca: client.ca, headers: { padding: 'x'.repeat(size) } }).then(
+      ({ status }) => status,
+      () => 'hung up',
+    );
+  expect(await withHeader(500 * KIB)).toBe(200);
+  expect([431, 'hung up']).toContain(await withHeader(MIB));
   expect((await client.send('GET', `${MAPS}/a`)).status).toBe(200);
 });
 
@@ -93,6 +102,15 @@ test('a store that fills the heap refuses new objects, can be read, and recovers
   expect(items.length).toBeGreaterThan(5);
   for (const { metadata } of items) expect((await client.send('DELETE', `${MAPS}/${metadata.name}`)).status).toBe(200);
   await expect.poll(async () => (await client.send('POST', MAPS, aMap('again', 900 * KIB))).status).toBe(201);
+});
+
+test('a list that goes out in pieces says the same in every text form', async (context) => {
+  const { client } = await smallServer(context);
+  for (const name of 'abcd') await client.send('POST', MAPS, aMap(name, 800 * KIB));
+  const list = JSON.parse((await client.send('GET', MAPS)).text);
+  expect(list.items).toHaveLength(4);
+  expect((await client.send('GET', `${MAPS}?pretty=1`)).text).toBe(JSON.stringify(list, undefined, 2));
+  expect(parseYaml((await client.send('GET', MAPS, undefined, { accept: 'application/yaml' })).text)).toEqual(list);
 });
 
 test('neither history nor clients that have stopped reading can fill the heap', async (context) => {

@@ -89,6 +89,7 @@ export async function respondList(
   typed: boolean,
 ): Promise<void> {
   const { exchange, warnings } = request;
+  await exchange.turn();
   // A list of a custom kind always has `continue`, even when it is empty.
   const { items, ...head } = typed ? { ...list, metadata: { continue: '', ...list.metadata } } : list;
   const headers = headersFor(MEDIA_TYPES[encoding], warnings);

@@ -1,4 +1,5 @@
 // What one port holds for clients that send or read slowly. Small bodies and answers are not counted at all.
+import { setImmediate as eventLoop } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import { seconds } from '../kube/time.ts';
 
@@ -13,6 +14,8 @@ export const PATIENCE = seconds(60);
 
 const MIB = 1024 * 1024;
 const MAX_UNREAD_BYTES = 512 * MIB;
+
+const heapLimit = (): number => getHeapStatistics().heap_size_limit;
 
 /** Bytes by holder, in the order in which they came. */
 class Ledger {
@@ -41,17 +44,17 @@ export class Buffers {
   readonly #bodies = new Ledger();
   readonly #unread = new Ledger();
   readonly #maxUnreadBytes: number;
-  #maxBodyBytes: number | undefined;
+  /** A body takes several times its size on the heap once it is parsed. */
+  readonly #maxBodyBytes = heapLimit() / 16;
+  #lastTurn = Promise.resolve();
 
-  constructor(maxUnreadBytes = MAX_UNREAD_BYTES) {
+  constructor(maxUnreadBytes = Math.min(MAX_UNREAD_BYTES, heapLimit() / 2)) {
     this.#maxUnreadBytes = maxUnreadBytes;
   }
 
   /** Sets room aside for a body until its exchange ends. False if there is none. */
   reserveBody(holder: Holder, bytes: number): boolean {
     const bodies = this.#bodies;
-    // A body takes several times its size on the heap once it is parsed.
-    this.#maxBodyBytes ??= getHeapStatistics().heap_size_limit / 16;
     for (const [other, { since }] of bodies.entries) {
       if (bodies.total + bytes <= this.#maxBodyBytes || performance.now() - since < PATIENCE) break;
       bodies.breakOff(other);
@@ -70,6 +73,15 @@ export class Buffers {
       if (other !== holder) unread.breakOff(other);
     }
     unread.add(holder, bytes);
+  }
+
+  /**
+   * Where much is unread, large answers are made one at a time: what a client that was broken off held is freed only
+   * in a later round of the event loop.
+   */
+  turn(): Promise<void> | undefined {
+    if (this.#unread.total < this.#maxUnreadBytes / 2) return undefined;
+    return (this.#lastTurn = this.#lastTurn.then(() => eventLoop()));
   }
 
   read(holder: Holder): void {

@@ -155,6 +155,11 @@ export abstract class Exchange {
     this.#output.on('drain', read).on('close', read);
   }
 
+  /** To be awaited before making an answer that may be large. */
+  turn(): Promise<void> | undefined {
+    return this.#buffers.turn();
+  }
+
   /** Whether the client has yet to read what it was sent. */
   get isBehind(): boolean {
     return this.#output.writableNeedDrain;
