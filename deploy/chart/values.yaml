@@ -123,6 +123,8 @@ simulated:
   config: {}
   # Further flags for `kubetwin node`, such as --nodes=100.
   args: []
+  # Further RBAC rules: KWOK Stages need to be listed and watched, and to patch what they act on.
+  extraRules: []
   resources: {}
 
 # ---- The recorder ----

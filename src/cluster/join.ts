@@ -47,7 +47,10 @@ async function planJoin(options: JoinOptions, isPreview = false): Promise<JoinPl
   const config = others.length === 0 ? path : undefined;
   const interlink = config && (await (await import('./interlink.ts')).planInterlink(config, options, isPreview));
   if (interlink) return { groups: [interlink.group], interlink };
-  if (name !== undefined) throw new UsageError("--name needs a --config file of interLink's");
+  if (name !== undefined) {
+    const lack = config && `, but ${config} has no key such as InterlinkURL and no ConfigMap with InterLinkConfig.yaml`;
+    throw new UsageError(`--name needs a --config file of interLink's${lack ?? ''}`);
+  }
   const plan = await planFleet(options);
   const taints = options.taint === false ? undefined : [GUEST_TAINT];
   return { ...plan, groups: plan.groups.map((group) => ({ ...group, taints: group.taints ?? taints })) };

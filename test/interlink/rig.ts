@@ -52,7 +52,7 @@ export async function startRig(context: TestContext, siteOptions: SiteOptions = 
     node,
     condition: async (type: string) => findCondition((await node()).status.conditions, type),
     stopNode: () => life.end(),
-    async startNode(keys: object = {}): Promise<void> {
+    startNode: async (keys: object = {}): Promise<void> => {
       const config = parseInterlinkConfig({ ...site.config, ...keys }, 'test', NODE);
       const shared = cluster.components.contextFor('kubelet');
       life = new Lifetime();

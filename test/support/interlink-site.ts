@@ -52,7 +52,10 @@ export async function startSite(context: Context, options: SiteOptions = {}) {
   const jobs = new Map<string, SiteJob>();
   const started: SiteJob[] = [];
   const calls: SiteCall[] = [];
-  const behaviour = { mishap: (_: SiteCall): Mishap => undefined, ping: { status: 'ok' } as object };
+  const behaviour: { mishap: (call: SiteCall) => Mishap; ping: object } = {
+    mishap: () => undefined,
+    ping: { status: 'ok' },
+  };
 
   function perform({ path, body }: SiteCall): unknown {
     if (path === '/pinglink') return behaviour.ping;

@@ -16,7 +16,7 @@ sshBastion.enabled sshBastion.image sshBastion.port sshBastion.resources sshBast
 sshBastion.clientKeys.authorizedKeys sshBastion.clientKeys.keysURL
 OAUTH.enabled OAUTH.TokenURL OAUTH.ClientID OAUTH.ClientSecret OAUTH.RefreshToken OAUTH.GrantType OAUTH.Audience
 OAUTH.existingSecret
-simulated.enabled simulated.config simulated.args simulated.resources
+simulated.enabled simulated.config simulated.args simulated.extraRules simulated.resources
 recorder.enabled recorder.config recorder.extraRules recorder.args recorder.port recorder.existingClaim recorder.resources
 {{- end }}
 

@@ -2,12 +2,15 @@
 {{ include "kubetwin.kubeletRules" . }}
 - { apiGroups: [""], resources: [nodes], verbs: [get, update, patch, delete] }
 - { apiGroups: [""], resources: [nodes/status], verbs: [update] }
+{{- range .simulated.extraRules | default list }}
+- {{ toJson . }}
+{{- end }}
 {{- end }}
 
 {{- $v := include "kubetwin.values" . | fromJson }}
 {{- if $v.simulated.enabled }}
 {{- $leaseRules := "- { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, get, update, delete] }" }}
-{{- $rules := dict "" (include "kubetwin.simulatedRules" .) "kube-node-lease" $leaseRules }}
+{{- $rules := dict "" (include "kubetwin.simulatedRules" $v) "kube-node-lease" $leaseRules }}
 {{- $part := dict "root" . "v" $v "component" "simulated" "name" (print .Release.Name "-simulated") "rules" $rules }}
 {{ include "kubetwin.account" $part }}
 ---
