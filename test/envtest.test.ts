@@ -247,11 +247,11 @@ describe('flags', () => {
   });
 
   test.for([
-    ['client-ca-file', import.meta.filename, 'does not hold a certificate'],
+    ['client-ca-file', '/dev/null', 'does not hold a certificate'],
     ['enable-admission-plugins', 'Nonsense', '"Nonsense" is not one of'],
     ['runtime-config', 'apps/v1=maybe', '"maybe" is not true or false'],
     ['runtime-config', 'api/all=false', 'RBAC needs'],
-  ])('a bad --%s stops the start with one line', async ([name, value, cause], context) => {
+  ])('--%s=%s stops the start with one line', async ([name, value, cause], context) => {
     const starting = startEnvtest(context, { assets: await ourAssets(context), flags: { [name]: value } });
     await expect(starting).rejects.toThrow(new RegExp(`^exited with 1: kubetwin: .*${cause}.*\n$`));
   });

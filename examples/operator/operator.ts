@@ -2,6 +2,7 @@
 import {
   AppsV1Api,
   CustomObjectsApi,
+  type Informer,
   type KubeConfig,
   type KubernetesObject,
   makeInformer,
@@ -68,8 +69,9 @@ export async function startOperator(config: KubeConfig): Promise<() => Promise<v
     queue = queue.then(() => reconcile(name, namespace)).catch(() => later(() => enqueue({ metadata })));
   }
 
-  for (const informer of [websites, deployments]) {
-    for (const verb of ['add', 'update', 'delete'] as const) informer.on(verb, enqueue);
+  const informers: Informer<KubernetesObject>[] = [websites, deployments];
+  for (const informer of informers) {
+    informer.on('change', enqueue);
     informer.on('error', () => later(() => informer.start()));
     await informer.start();
   }
