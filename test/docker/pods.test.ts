@@ -219,6 +219,9 @@ describe.concurrent('a pod in Docker', () => {
     const following = kubectl('logs', '-f', 'talker');
     expect((await run('kubectl', ['attach', '-i', 'talker'], { input: 'this\n' })).stdout).toBe('got this\n');
     expect(await following).toBe('1\n2\n3\ngot this\n');
+    // Whether or not the container has ended by the time that kubectl attaches, the command must end.
+    const brief = ['brief', '--image=busybox', '--image-pull-policy=Never', '--restart=Never', '--attach'];
+    expect((await run('kubectl', ['run', ...brief, '--', 'sh', '-c', 'exit 6'])).code).toBe(6);
   });
 
   test('is refused every way to the host', async (context) => {

@@ -106,6 +106,11 @@ export async function execIn(
 export async function attachTo(engine: Engine, id: string, streams: ProcessStreams): Promise<void> {
   const query = { stream: true, stdin: streams.stdin !== undefined, stdout: true, stderr: true };
   const socket = await engine.hijack(`/containers/${id}/attach`, { query });
+  // The engine also attaches to a container that has just ended, and would then wait for its next start.
+  if (!(await engine.inspect(id).catch(() => undefined))?.State.Running) {
+    socket.destroy();
+    throw new Error('the container has exited');
+  }
   await converse(engine, `/containers/${id}`, socket, streams);
 }
 
