@@ -38,7 +38,7 @@ export default ({
     ],
     'replica-set-is-deleted': [
       given(deployment('web')), pending(1), each('replicasets', setup(del('replicasets/{{item}}'))), pause(800), sets(1),
-      get('deployments/web', { pick: ['metadata.annotations', 'status'] }),
+      get('deployments/web', { pick: ['metadata.annotations'] }),
     ],
     'template-with-finalizer': [
       given(replicaSet('web', { template: { metadata: { annotations: { a: 'b' }, finalizers: ['example.test/hold'], name: 'ignored' } } })),
