@@ -89,6 +89,10 @@ export class Cache<T extends KubeObject> {
     return previous;
   }
 
+  protected forEach(visit: (object: T, key: string) => void): void {
+    this.#slots.forEach((slot, key) => visit(slot.object, key));
+  }
+
   protected keys(): string[] {
     return [...this.#slots.keys()];
   }

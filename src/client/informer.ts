@@ -50,7 +50,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
 
   /** Calls back for each object that is already there, then for every change, until the result is called. */
   onChange(listener: ChangeListener<T>): () => void {
-    for (const key of this.keys()) listener(this.getByKey(key), undefined, key);
+    this.forEach((object, key) => listener(object, undefined, key));
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }

@@ -1,6 +1,7 @@
 // Questions about a pod that many components ask.
 import { findCondition, isConditionTrue } from './conditions.ts';
 import { qualifiedNameProblems } from './names.ts';
+import { equal } from './json.ts';
 import { addQuantities, type Quantity, quantityOf, ZERO_QUANTITY } from './quantity.ts';
 import { seconds } from './time.ts';
 import type { Container, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
@@ -86,6 +87,31 @@ function podTotals(spec: PodSpec, side: 'requests' | 'limits'): ResourceTotals {
 /** What the pod takes from a node or a quota, with pod-level resources and overhead. */
 export function podRequests(spec: PodSpec): ResourceTotals {
   return add(podTotals(spec, 'requests'), spec.overhead);
+}
+
+/** Whether two lists of containers agree, one by one, in these fields. */
+export function agreeIn(
+  a: readonly Container[] | null | undefined,
+  b: readonly Container[] | null | undefined,
+  fields: readonly (keyof Container)[],
+): boolean {
+  if (a === b) return true;
+  return (
+    a?.length === b?.length &&
+    (a ?? []).every((each, at) => fields.every((field) => equal(each[field], b?.[at]?.[field])))
+  );
+}
+
+const DEMANDING = ['resources', 'restartPolicy'] as const;
+
+/** If so, the two have the same requests and limits. Far cheaper than adding them up. */
+export function asksTheSame(a: PodSpec, b: PodSpec): boolean {
+  return (
+    agreeIn(a.containers, b.containers, DEMANDING) &&
+    agreeIn(a.initContainers, b.initContainers, DEMANDING) &&
+    equal(a.resources, b.resources) &&
+    equal(a.overhead, b.overhead)
+  );
 }
 
 /** Overhead counts only for the resources that have a limit. */

@@ -29,6 +29,8 @@ const bySelectorPair: Indexer<Service> = (service) => {
   return pair && `${service.metadata.namespace}/${pair[0]}=${pair[1]}`;
 };
 
+const selectingIn: Indexer<Service> = ({ metadata, spec }) => (spec.selector ? metadata.namespace : undefined);
+
 export function addressOf({ status }: Pod, family: string): string | undefined {
   return (status.podIPs?.map(({ ip }) => ip) ?? [status.podIP]).find((ip) => ip && familyOf(ip) === family);
 }
@@ -81,6 +83,7 @@ export class Backends {
   constructor(context: ReconcileContext) {
     this.#context = context;
     context.watch(Pod, (changed, old) => {
+      if (context.informers.of(Service).count(selectingIn, (changed ?? old)?.metadata.namespace ?? '') === 0) return;
       const pod = changed && isAddressable(changed) ? changed : undefined;
       const previous = old && isAddressable(old) ? old : undefined;
       if (pod && previous && looksTheSame(pod, previous)) return;

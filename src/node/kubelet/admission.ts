@@ -1,9 +1,9 @@
 // The kubelet's own check that a pod fits, which matters for pods that no scheduler has placed.
 import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
 import { own } from '../../kube/json.ts';
-import { podRequests } from '../../kube/pods.ts';
 import { quantityOf } from '../../kube/quantity.ts';
 import type { ContainerPort, Node, Pod, PodSpec } from '../../kube/types.ts';
+import { type Demands, ONE } from './demands.ts';
 
 export interface Refusal {
   readonly reason: string;
@@ -17,14 +17,7 @@ interface Shortage {
   readonly exceedsNode: boolean;
 }
 
-const ONE = quantityOf('1').nanos;
 const NO_EXECUTE = ['NoExecute'];
-
-function demandOf(spec: PodSpec): [resource: string, nanos: bigint][] {
-  const demand: [string, bigint][] = [['pods', ONE]];
-  for (const [resource, { nanos }] of podRequests(spec)) if (nanos > 0n) demand.push([resource, nanos]);
-  return demand;
-}
 
 const hostPortsOf = ({ containers }: PodSpec): ContainerPort[] =>
   containers?.flatMap(({ ports }) => ports?.filter(({ hostPort }) => hostPort) ?? []) ?? [];
@@ -39,6 +32,11 @@ const collide = (a: ContainerPort, b: ContainerPort): boolean =>
 export class Allocations {
   readonly #specs = new Map<string, PodSpec>();
   readonly #used = new Map<string, bigint>();
+  readonly #demands: Demands;
+
+  constructor(demands: Demands) {
+    this.#demands = demands;
+  }
 
   /** The spec with which the pod was admitted or last resized. */
   of(uid: string): PodSpec | undefined {
@@ -100,13 +98,13 @@ export class Allocations {
   }
 
   #count(spec: PodSpec, sign: bigint): void {
-    for (const [resource, nanos] of demandOf(spec)) {
+    for (const [resource, nanos] of this.#demands.of(spec)) {
       this.#used.set(resource, (this.#used.get(resource) ?? 0n) + sign * nanos);
     }
   }
 
   #shortage(spec: PodSpec, { status: { allocatable } }: Node): Shortage | undefined {
-    for (const [resource, wanted] of demandOf(spec)) {
+    for (const [resource, wanted] of this.#demands.of(spec)) {
       const stated = own(allocatable, resource);
       // An extended resource that the node does not list may be one that belongs to the whole cluster.
       if (stated === undefined && resource.includes('/')) continue;

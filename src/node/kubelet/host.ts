@@ -3,6 +3,7 @@ import { own } from '../../kube/json.ts';
 import type { HostIP, Node } from '../../kube/types.ts';
 import type { Provider } from '../provider.ts';
 import { Allocations } from './admission.ts';
+import type { Demands } from './demands.ts';
 
 /** On a Node, with any value but `false`: the node acts as if its power were cut, until this is taken off. */
 export const FAIL_ANNOTATION = 'kubetwin.dev/fail';
@@ -15,10 +16,11 @@ export class Host {
   node: Node;
   readonly provider: Provider;
   readonly events: EventRecorder;
-  readonly allocations = new Allocations();
+  readonly allocations: Allocations;
   #addresses: readonly HostIP[] | undefined;
 
-  constructor(node: Node, provider: Provider, events: EventRecorder) {
+  constructor(node: Node, provider: Provider, events: EventRecorder, demands: Demands) {
+    this.allocations = new Allocations(demands);
     this.node = node;
     this.provider = provider;
     this.events = events;

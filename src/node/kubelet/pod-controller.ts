@@ -25,6 +25,7 @@ import { byNodeName } from '../../client/indexes.ts';
 import type { Provider } from '../provider.ts';
 import { PodAddresses } from './addresses.ts';
 import { ContainerPodWorker } from './container-pod-worker.ts';
+import { Demands } from './demands.ts';
 import { Host, isDown } from './host.ts';
 import type { PodWorker, WorkerContext } from './pod-worker.ts';
 import { RemotePodWorker } from './remote-pod-worker.ts';
@@ -49,6 +50,7 @@ export class PodController {
   readonly #options: PodControllerOptions;
   readonly #pods: Informer<Pod>;
   readonly #events: EventRecorder;
+  readonly #demands = new Demands();
   readonly #hosts = new Map<string, Host>();
   /** These four go by uid. The first has the pods, and the versions of pods, that have not been looked at yet. */
   readonly #unseen = new Map<string, Pod>();
@@ -99,7 +101,7 @@ export class PodController {
   addNode(node: Node, provider: Provider): void {
     const { name } = node.metadata;
     if (this.#hosts.has(name)) return;
-    this.#hosts.set(name, new Host(node, provider, this.#events.onHost(name)));
+    this.#hosts.set(name, new Host(node, provider, this.#events.onHost(name), this.#demands));
     this.revisit(name);
   }
 

@@ -1,8 +1,9 @@
 // What the scheduler needs to know of a pod, parsed once for all the pods that are alike.
 import { BoundedMap } from '../../kube/bounded-map.ts';
 import { nodeAffinityTest, type NodeTest } from '../../kube/fit.ts';
+import { equal } from '../../kube/json.ts';
 import { controllerOf } from '../../kube/owners.ts';
-import { isSidecar } from '../../kube/pods.ts';
+import { agreeIn, isSidecar } from '../../kube/pods.ts';
 import { heldSpec, isResizing } from '../../kube/resize.ts';
 import { type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Container, Pod, PodAffinity, PodAffinityTerm, PodSpec, Volume } from '../../kube/types.ts';
@@ -64,6 +65,32 @@ function idOf(pod: Pod, volumes: readonly Volume[]): string {
   ]);
 }
 
+const OF_CONTAINERS = ['image', 'resources', 'ports', 'restartPolicy'] as const;
+const OF_SPEC = [
+  'schedulerName',
+  'priority',
+  'preemptionPolicy',
+  'nodeSelector',
+  'affinity',
+  'tolerations',
+  'topologySpreadConstraints',
+  'resources',
+  'overhead',
+] as const;
+
+/** If so, and volumes aside, the two have the same id. Pods come in runs, and this is far cheaper than making one. */
+function isAlike({ metadata, spec }: Pod, other: Pod): boolean {
+  return (
+    metadata.namespace === other.metadata.namespace &&
+    equal(metadata.labels, other.metadata.labels) &&
+    equal(metadata.ownerReferences, other.metadata.ownerReferences) &&
+    (spec.resourceClaims ?? other.spec.resourceClaims) === undefined &&
+    OF_SPEC.every((field) => equal(spec[field], other.spec[field])) &&
+    agreeIn(spec.containers, other.spec.containers, OF_CONTAINERS) &&
+    agreeIn(spec.initContainers, other.spec.initContainers, OF_CONTAINERS)
+  );
+}
+
 function hostPortsOf({ containers, initContainers }: PodSpec): HostPort[] {
   return [...(initContainers?.filter(isSidecar) ?? []), ...(containers ?? [])]
     .flatMap(({ ports }) => ports ?? [])
@@ -91,12 +118,18 @@ function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string):
 
 export class Templates {
   readonly #known = new BoundedMap<string, Template>(REMEMBERED_TEMPLATES);
+  #latest: { readonly pod: Pod; readonly template: Template } | undefined;
 
   of(given: Pod): Template {
     const pod = isResizing(given) ? { ...given, spec: heldSpec(given) } : given;
     const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
+    const latest = this.#latest;
+    if (latest && isAlike(pod, latest.pod) && volumes.length === 0 && latest.template.volumes.length === 0)
+      return latest.template;
     const id = idOf(pod, volumes);
-    return this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, pod, volumes));
+    const template = this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, pod, volumes));
+    this.#latest = { pod, template };
+    return template;
   }
 }
 

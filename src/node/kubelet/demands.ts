@@ -1,0 +1,23 @@
+import { asksTheSame, podRequests } from '../../kube/pods.ts';
+import { quantityOf } from '../../kube/quantity.ts';
+import type { PodSpec } from '../../kube/types.ts';
+
+export type Demand = readonly (readonly [resource: string, nanos: bigint])[];
+
+export const ONE: bigint = quantityOf('1').nanos;
+
+/** What pods take from a node, worked out once for all those of one template. */
+export class Demands {
+  /** By the first container's resources, which such pods share. */
+  readonly #known = new WeakMap<object, { readonly spec: PodSpec; readonly demand: Demand }>();
+
+  of(spec: PodSpec): Demand {
+    const key = spec.containers?.[0]?.resources ?? spec;
+    const known = this.#known.get(key);
+    if (known && asksTheSame(known.spec, spec)) return known.demand;
+    const requests = [...podRequests(spec)].map(([resource, { nanos }]) => [resource, nanos] as const);
+    const demand = [['pods', ONE] as const, ...requests.filter(([, nanos]) => nanos > 0n)];
+    this.#known.set(key, { spec, demand });
+    return demand;
+  }
+}
