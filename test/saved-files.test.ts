@@ -35,7 +35,12 @@ test('manifests', async (context) => {
 });
 
 test('a config', (context) =>
-  expectSameInEveryForm(context, 'nodeGroups:\n  - name: general\n    count: 2\n', readConfiguration, '"count":2'));
+  expectSameInEveryForm(
+    context,
+    'nodeGroups:\n  - name: general\n    count: 2\n',
+    (path) => readConfiguration([path]),
+    '"count":2',
+  ));
 
 test('a scheduler config', (context) => {
   const text = `apiVersion: kubescheduler.config.k8s.io/v1

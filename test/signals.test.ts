@@ -4,10 +4,12 @@ import { type AddressInfo, createServer } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { processExists } from '../src/cli/state.ts';
 import { formatKubeconfig } from '../src/client/format-kubeconfig.ts';
 import { createAuthority } from '../src/transport/certificates.ts';
 import { buildKubetwin, runKubetwin, startKubetwin } from './support/cli.ts';
 import { type Context, temporaryFolder } from './support/commands.ts';
+import { needProgram } from './support/programs.ts';
 import { startCommand } from './support/running.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
@@ -52,6 +54,17 @@ describe.skipIf(process.platform === 'win32')('a signal stops every command clea
         await expectCleanStop(command, signal, [code]);
       }),
     );
+  });
+
+  test('and the processes that it has started so far', async (context) => {
+    needProgram(context, 'etcd');
+    await buildKubetwin();
+    const command = startCommand(context, ['replicated', 'data']);
+    await command.says(/etcd-1: process/);
+    const { code, output } = await command.stop('SIGINT');
+    expect([0, 130], output).toContain(code);
+    const pids = [...output.matchAll(/: process (\d+)/g)].map(([, pid]) => Number(pid));
+    expect(pids.filter(processExists)).toEqual([]);
   });
 
   test('while it waits for a server that never answers', async (context) => {

@@ -51,9 +51,12 @@ class Children {
   readonly failure: Promise<never>;
   readonly #directory: string;
   readonly #lifetime: Lifetime;
+  /** Start-up may still be under way when the others are stopped, and must then start no more. */
+  readonly #stopping: AbortSignal;
   #fail: (error: Error) => void = () => {};
 
-  constructor(directory: string, lifetime: Lifetime) {
+  constructor(directory: string, lifetime: Lifetime, stopping: AbortSignal) {
+    this.#stopping = stopping;
     this.#directory = directory;
     this.#lifetime = lifetime;
     this.failure = new Promise((_, reject) => (this.#fail = reject));
@@ -62,6 +65,7 @@ class Children {
 
   async start(name: string, program: string, args: readonly string[], reports = false): Promise<ChildProcess> {
     const [logFile, pidFile] = [join(this.#directory, `${name}.log`), join(this.#directory, `${name}.pid`)];
+    this.#stopping.throwIfAborted();
     const log = openSync(logFile, 'w', 0o600);
     // In a group of its own, so that Ctrl-C reaches only us, and the replicas stop before etcd does.
     const child = spawn(program, args, { detached: true, stdio: ['ignore', log, log, reports ? 'ipc' : 'ignore'] });
@@ -99,8 +103,13 @@ async function elected(clientPorts: readonly number[], lifetime: Lifetime): Prom
   client.close();
 }
 
-async function startAll(directory: string, flags: readonly string[], lifetime: Lifetime): Promise<void> {
-  const children = new Children(directory, lifetime);
+async function startAll(
+  directory: string,
+  flags: readonly string[],
+  lifetime: Lifetime,
+  stopping: AbortSignal,
+): Promise<void> {
+  const children = new Children(directory, lifetime, stopping);
   const { clients, peers, replicas } = await portsIn(directory);
   const initialCluster = MEMBERS.map((number) => `etcd-${number}=${urlOf(peers[number - 1])}`).join(',');
   for (const number of MEMBERS) {
@@ -150,13 +159,15 @@ export async function runReplicated(path: string, flags: readonly string[]): Pro
   const stopping = stopRequested();
   const directory = resolve(path);
   const lifetime = new Lifetime();
+  const ending = new AbortController();
   const { leave } = await occupy(path, async () => ({ close: () => lifetime.end() }));
   try {
-    await unlessStopped(startAll(directory, flags, lifetime), stopping);
+    await unlessStopped(startAll(directory, flags, lifetime, ending.signal), stopping);
     say('The cluster is ready. Ctrl-C stops it. To use it:');
     console.log(`export KUBECONFIG=${shellWord(join(directory, 'replica-1.kubeconfig'))}`);
     await stopping;
   } finally {
+    ending.abort();
     await leave();
   }
 }

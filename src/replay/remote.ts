@@ -29,7 +29,7 @@ export async function replayRemote(trace: Trace, options: RemoteReplayOptions): 
     const context = { ...outer, signal };
     const { client, clock } = context;
     // Nothing has been made yet, so a stop need not wait for a cluster that does not answer.
-    const stopped = new Promise<void>((resolve) => onStop(context, resolve));
+    const stopped = new Promise<void>((resolve) => onStop(context, () => resolve()));
     const labelled = await Promise.race([client.list(Node, { labelSelector: SIMKUBE_NODES, limit: 1 }), stopped]);
     if (!labelled) return undefined;
     const ours = labelled.items.length > 0 ? SIMKUBE_NODES : GROUP_LABEL;

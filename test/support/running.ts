@@ -1,13 +1,20 @@
 // Any `kubetwin` command that runs until it is stopped.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { delimiter } from 'node:path';
 import { KUBETWIN } from './cli.ts';
 import { type Context, temporaryFolder } from './commands.ts';
+import { TOOLS } from './programs.ts';
 
 /** It runs in `folder`, which is also its KUBETWIN_HOME and its folder for temporary files. Build it first. */
 export function startCommand(context: Context, args: readonly string[]) {
   const folder = temporaryFolder(context);
-  const env = { ...process.env, KUBETWIN_HOME: folder, TMPDIR: folder };
+  const env = {
+    ...process.env,
+    KUBETWIN_HOME: folder,
+    TMPDIR: folder,
+    PATH: [TOOLS, process.env.PATH].join(delimiter),
+  };
   const child = spawn(process.execPath, [KUBETWIN, ...args], { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
   const closed = once(child, 'close');
   let output = '';
