@@ -6,7 +6,7 @@ import type { Whereabouts } from './host.ts';
 import type { Action, Stage } from './stage.ts';
 
 /** What each Stage that matches an object would do to it. Nothing is done. */
-export type Rehearsal<T> = (object: T) => readonly (readonly Action[])[];
+type Rehearsal<T> = (object: T) => readonly (readonly Action[])[];
 
 export interface Subjects<T extends KubeObject> {
   /** They count beside the user's Stages, unless one of the same name matches too. */

@@ -28,7 +28,7 @@ export interface Frame {
   readonly slots: unknown[];
 }
 
-export type Expression = (dot: unknown, frame: Frame) => unknown;
+type Expression = (dot: unknown, frame: Frame) => unknown;
 
 /** Gives each declaration a slot of its own while parsing, so that rendering needs no scopes. `$` has the first. */
 export class Variables {
