@@ -59,7 +59,7 @@ export async function launchUntilWritten(
 ): Promise<Omit<KubetwinServer, 'kubeconfig'> & { readonly readyFile: string }> {
   const folder = mkdtempSync(join(tmpdir(), 'kubetwin-'));
   const readyFile = join(folder, fileFlag);
-  const [program = process.execPath, ...words] = [...wrapper, process.execPath];
+  const [program, ...words] = [...wrapper, process.execPath];
   const child = spawn(program, [...words, KUBETWIN, command, `--${fileFlag}`, readyFile, ...flags], {
     env: { ...process.env, KUBETWIN_HOME: folder, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
