@@ -4,6 +4,7 @@ import { Informer } from '../client/informer.ts';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
 import { planFleet } from '../cluster/fleet.ts';
 import { visitCluster } from '../cluster/visit.ts';
+import { UsageError } from '../kube/errors.ts';
 import { formatSelector, selectorOfLabels } from '../kube/selectors.ts';
 import { Node, Pod } from '../kube/types.ts';
 import { GROUP_LABEL } from '../node/groups.ts';
@@ -31,7 +32,7 @@ export async function replayRemote(trace: Trace, options: RemoteReplayOptions): 
     // Nothing has been made yet, so a stop need not wait for a cluster that does not answer.
     const stopped = new Promise<void>((resolve) => onStop(context, () => resolve()));
     const labelled = await Promise.race([client.list(Node, { labelSelector: SIMKUBE_NODES, limit: 1 }), stopped]);
-    if (!labelled) return undefined;
+    if (!labelled) throw new UsageError('the replay was stopped before the cluster had answered');
     const ours = labelled.items.length > 0 ? SIMKUBE_NODES : GROUP_LABEL;
     const replay = await openRemoteReplay(trace, context, {
       name: `${namespacePrefix}-replay`,

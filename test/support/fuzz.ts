@@ -9,31 +9,15 @@ export const FUZZ_TIMEOUT = 120_000 * FACTOR;
 
 const ODD_BYTES = [0, 1, 0x7f, 0x80, 0xff];
 const ODD_TEXTS = [
-  ...'()[]{}"\'\\,:=!*&-+./#|>?%~e0 \n\t',
-  ...['\u{1f600}', '__proto__', 'constructor', '9'.repeat(30), '1e999', '<<: ', '- ', '!!', '\\u', '0x', 'null'],
-];
+  '()[]{}"\'\\,:=!*&-+./#|>?%~e0 \n\t'.split(''),
+  ['\u{1f600}', '__proto__', 'constructor', '9'.repeat(30), '1e999', '<<: ', '- ', '!!', '\\u', '0x', 'null'],
+].flat();
 const ODD_VALUES = [
-  ...[
-    null,
-    true,
-    0,
-    -1,
-    1.5,
-    2 ** 31,
-    1e300,
-    '',
-    ' ',
-    '0',
-    '-1',
-    '100%',
-    '1e999',
-    'constructor',
-    '\u0000',
-    'x'.repeat(300),
-  ],
-  ...[[], [null], [{}], [[]], [''], {}, { '': null }, { $patch: 'delete' }, { $patch: 'replace' }, { $retainKeys: 1 }],
-  JSON.parse('{"__proto__":{"polluted":true}}'),
-];
+  [null, true, 0, -1, 1.5, 2 ** 31, 1e300],
+  ['', ' ', '0', '-1', '100%', '1e999', 'constructor', '\u0000', 'x'.repeat(300)],
+  [[], [null], [{}], [[]], [''], {}, { '': null }, { $patch: 'delete' }, { $patch: 'replace' }, { $retainKeys: 1 }],
+  [JSON.parse('{"__proto__":{"polluted":true}}')],
+].flat();
 
 export const pick = <T>(random: Random, choices: readonly T[]): T => choices[random.below(choices.length)] as T;
 

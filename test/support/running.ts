@@ -24,7 +24,7 @@ export function startCommand(context: Context, args: readonly string[]) {
     const [code] = await closed;
     return { code, output };
   };
-  context.onTestFinished(async () => void (await stop()));
+  context.onTestFinished(() => stop().then(() => {}));
   const says = (pattern: RegExp) =>
     new Promise<RegExpExecArray>((resolve, reject) => {
       const look = () => {
