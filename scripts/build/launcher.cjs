@@ -2,7 +2,7 @@
 // Loads the files in cli/, each with V8's code cache if it has one. V8 ignores a cache made by another version.
 'use strict';
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
 
@@ -11,7 +11,7 @@ const writesCache = process.env.KUBETWIN_WRITE_CODE_CACHE === '1';
 const parts = new Map();
 
 function evaluate(name) {
-  const filename = join(__dirname, 'cli', name);
+  const filename = path.join(__dirname, 'cli', name);
   const cache = `${filename}.cache`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });

@@ -3,9 +3,9 @@ import type { Clock } from '../clock/clock.ts';
 import { UsageError } from '../kube/errors.ts';
 import type { Lifetime } from '../kube/lifetime.ts';
 import type { Logger } from '../kube/logger.ts';
-import type { KubeObject } from '../kube/types.ts';
+import { EndpointSlice, Endpoints, type KubeObject } from '../kube/types.ts';
 import { objectCodec } from '../registry/codec.ts';
-import { ETCD_CLIENT_KEYS } from '../registry/keys.ts';
+import { collectionOf, ETCD_CLIENT_KEYS } from '../registry/keys.ts';
 import { MemoryStore } from '../store/memory.ts';
 import type { Codec, LocalStore, Store, StoreImage } from '../store/store.ts';
 import { type Credentials, createCredentials } from './credentials.ts';
@@ -38,9 +38,12 @@ const SEED_STEP = 1_000_003;
 
 export const clusterCodec = (): Codec<KubeObject> => objectCodec({ freeze: process.env.KUBETWIN_FREEZE === '1' });
 
-/** As in etcd, the keys of its clients keep their history until one of them compacts it. */
-const historyLimit = (collection: string): number | undefined =>
-  collection === ETCD_CLIENT_KEYS ? Number.POSITIVE_INFINITY : undefined;
+function historyLimit(collection: string): number | undefined {
+  // As in etcd, the keys of its clients keep their history until one of them compacts it.
+  if (collection === ETCD_CLIENT_KEYS) return Number.POSITIVE_INFINITY;
+  // Each version of these lists every pod of a Service, and shares little with the one before.
+  return collection === collectionOf(Endpoints) || collection === collectionOf(EndpointSlice) ? 1000 : undefined;
+}
 
 async function openDataDirectory(path: string, host: StorageHost): Promise<LocalStore<KubeObject>> {
   const { clock, logger, lifetime } = host;

@@ -14,9 +14,22 @@ export interface Cidr extends Ip {
 
 const BITS = { IPv4: 32, IPv6: 128 } as const;
 
+/** By hand, since every address of a Service is read again at each of its changes. */
 function parseIpv4(text: string): number | undefined {
-  const octets = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/.exec(text)?.slice(1).map(Number);
-  return octets?.every((octet) => octet <= 255) ? octets.reduce((value, octet) => value * 256 + octet) : undefined;
+  let value = 0;
+  let octets = 0;
+  let octet = -1;
+  for (let at = 0; at <= text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit >= 0 && digit <= 9) octet = Math.max(octet, 0) * 10 + digit;
+    else if (octet < 0 || octet > 255 || (at < text.length && text[at] !== '.')) return undefined;
+    else {
+      value = value * 256 + octet;
+      octet = -1;
+      octets++;
+    }
+  }
+  return octets === 4 ? value : undefined;
 }
 
 function parseIpv6(text: string): bigint | undefined {

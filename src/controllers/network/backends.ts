@@ -12,8 +12,12 @@ export const TRIGGER_TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
 const HEADLESS = 'service.kubernetes.io/headless';
 /** A look at this many pods costs about as much as one turn of everybody else's work. */
 const PODS_PER_TURN = 100;
-/** Changes to this share of a Service's pods merit a look, however many more are coming. */
-const BATCH_SHARE = 0.25;
+/** A Service with fewer pods gets a look for every change. */
+const FEW_PODS = 8;
+/** The changes of a rollout come in bursts, about this many turns apart. */
+const TURNS_BETWEEN_BURSTS = 4;
+/** This many changes for each of a Service's pods merit a look, however many more are coming. */
+const BATCH_SHARE = 4;
 
 export const selectsPods = ({ spec }: Service): boolean => spec.selector !== undefined && spec.type !== 'ExternalName';
 export const isHeadless = ({ spec }: Service): boolean => spec.clusterIP === 'None';
@@ -124,12 +128,13 @@ export class Backends {
 
   /** Holds off a large Service's next look while its changes keep coming, or a rollout would cost its size squared. */
   async rest(key: string, pods: number): Promise<void> {
-    if (pods < PODS_PER_TURN) return;
+    if (pods < FEW_PODS) return;
     const tally = { changes: 0 };
     this.#resting.set(key, tally);
     for (let seen = -1; tally.changes > seen && tally.changes < pods * BATCH_SHARE; ) {
       seen = tally.changes;
-      for (let left = pods; left > 0; left -= PODS_PER_TURN) await this.#context.clock.nextTurn();
+      for (let turns = TURNS_BETWEEN_BURSTS + pods / PODS_PER_TURN; turns > 0; turns--)
+        await this.#context.clock.nextTurn();
     }
     this.#resting.delete(key);
   }

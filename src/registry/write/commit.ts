@@ -76,5 +76,9 @@ export async function commit(
   const entry = result.changes[0]?.entry;
   if (entry === undefined)
     return { entry: current?.entry as Entry<KubeObject>, object: atRevision(subject, result.revision) };
-  return { entry, object: resource.strategy.conversion ? await resource.fromStored(entry.value) : entry.value };
+  // Not through the resource's cache, which would keep a second copy of every Event that the scheduler writes.
+  const [converted = entry.value] = resource.strategy.conversion
+    ? await resource.strategy.conversion.fromStored([entry.value])
+    : [];
+  return { entry, object: converted };
 }

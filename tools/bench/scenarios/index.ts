@@ -5,10 +5,11 @@ import { create } from './create.ts';
 import { get } from './get.ts';
 import { idleMemory } from './idle-memory.ts';
 import { joinedNodes } from './joined-nodes.ts';
-import { fork, manyClusters, warmCluster } from './library.ts';
+import { churn, fork, manyClusters, warmCluster } from './library.ts';
 import { list } from './list.ts';
 import { replayIdle, replayRecording, replayWeek } from './replay.ts';
 import { largeRollout, rollout } from './rollout.ts';
+import { bareScale, runningScale } from './scale.ts';
 import { startup } from './startup.ts';
 import { durability, restart } from './storage.ts';
 import { watch } from './watch.ts';
@@ -29,6 +30,9 @@ export const SCENARIOS: readonly Scenario[] = [
 ];
 
 export const SURVEYS: readonly Survey[] = [
+  bareScale,
+  runningScale,
+  churn,
   joinedNodes,
   cloudMemory,
   manyClusters,

@@ -79,7 +79,7 @@ export const manyClusters: Survey = {
   only: 'kubetwin',
   async report(_side, scale) {
     const { createCluster } = await library();
-    const churn = async (count: number): Promise<{ heap: number; handles: number }> => {
+    const cycle = async (count: number): Promise<{ heap: number; handles: number }> => {
       for (let done = 0; done < count; done++) {
         const cluster = await createCluster({ clock: done % 2 === 0 ? 'real' : 'virtual' });
         await cluster.apply(deployment(2));
@@ -91,9 +91,35 @@ export const manyClusters: Survey = {
       return { heap: heapMiB(), handles: process.getActiveResourcesInfo().length };
     };
     const count = Math.ceil(CLUSTERS * scale);
-    const before = await churn(5 * WARM_UPS);
-    const after = await churn(count);
+    const before = await cycle(5 * WARM_UPS);
+    const after = await cycle(count);
     const heap = `${before.heap.toFixed(1)} MiB before and ${after.heap.toFixed(1)} MiB after`;
     return `${count} clusters, each made, given a Deployment and stopped: ${after.handles - before.handles} timers or sockets left, and a heap of ${heap}.`;
+  },
+};
+
+export const churn: Survey = {
+  name: 'churn',
+  only: 'kubetwin',
+  async report(_side, scale) {
+    const { createCluster, CronJob, Deployment } = await library();
+    const cluster = await createCluster({
+      clock: 'virtual',
+      nodes: 10,
+      podRules: [{ match: { name: 'work-*' }, runFor: '10s..50s' }],
+    });
+    const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'work', image: 'example.test/work' }] } };
+    const jobTemplate = { spec: { parallelism: 10, completions: 10, template } };
+    await cluster.client.create(CronJob, { metadata: { name: 'work' }, spec: { schedule: '* * * * *', jobTemplate } });
+    await cluster.apply(deployment(50));
+    const heaps: string[] = [];
+    for (let minute = 1; minute <= Math.ceil(10 * scale) * 60; minute++) {
+      const restart = { spec: { template: { metadata: { annotations: { minute: String(minute) } } } } };
+      await cluster.client.patch(Deployment, { name: 'web' }, 'merge', restart);
+      await cluster.advance('1m');
+      if (minute % 60 === 0) heaps.push(heapMiB().toFixed(0));
+    }
+    await cluster.stop();
+    return `With 60 pods replaced every virtual minute, the heap after each hour: ${heaps.join(', ')} MiB.`;
   },
 };
