@@ -15,6 +15,7 @@ const REQUEST_BYTES = 4 * KIB;
 const SMALL_UPDATE_BYTES = 16 * KIB;
 /** While the heap stays full, collecting garbage takes at most one part of the time in this many. */
 const REST_FACTOR = 10;
+const LARGE_HEAP = 400 * MIB;
 const UNSTORED_GROUPS: readonly string[] = ['authentication.k8s.io', 'authorization.k8s.io'];
 
 const heapUsed = (): number => getHeapStatistics().used_heap_size;
@@ -39,6 +40,7 @@ export class MemoryGuard {
   readonly #shedders: (() => void)[] = [];
   #collectGarbage: (() => void) | undefined;
   #unsampled = 0;
+  #isFrugal = false;
   /** What the last collection left. */
   #live = 0;
   #restUntil = 0;
@@ -69,8 +71,10 @@ export class MemoryGuard {
     this.#unsampled += REQUEST_BYTES + bytes;
     if (this.#unsampled < SAMPLE_BYTES) return this.#measuring;
     this.#unsampled = 0;
+    const used = heapUsed();
+    if (used > LARGE_HEAP && !this.#isFrugal) this.#becomeFrugal();
     // Most of what is in use may be garbage, so only clear growth since the last collection calls for another.
-    const hasGrown = heapUsed() > Math.max(this.#ceiling, this.#live + this.heapLimit / 16);
+    const hasGrown = used > Math.max(this.#ceiling, this.#live + this.heapLimit / 16);
     return hasGrown ? this.#measure() : this.#measuring;
   }
 
@@ -80,6 +84,12 @@ export class MemoryGuard {
     if (fits()) return;
     if (performance.now() >= this.#restUntil) this.#collect();
     if (!fits()) throw this.#refusal(`reading this request may take ${inMib(bytes)}, and there is no room for that`);
+  }
+
+  /** V8 lets a heap grow to four times what is live before it collects, which a large cluster cannot afford. */
+  #becomeFrugal(): void {
+    this.#isFrugal = true;
+    setFlagsFromString('--heap-growing-percent=15');
   }
 
   async #refuseIfFull(measuring: Promise<void> | undefined): Promise<void> {

@@ -64,6 +64,11 @@ export class Client {
     return readAll(await this.#open('GET', path));
   }
 
+  /** Reads an answer to its end, and keeps none of it. */
+  async drain(path: string): Promise<void> {
+    await once((await this.#open('GET', path)).resume(), 'end');
+  }
+
   async json<T>(method: string, path: string, body?: object, type?: string): Promise<T> {
     return JSON.parse(String(await readAll(await this.#open(method, path, body, type)))) as T;
   }

@@ -75,7 +75,7 @@ function scaleSurvey(
     withServer(launchKubetwin(flagsFor(size), {}, START_TIMEOUT_MS), async (server) => {
       const api = new Client(loopbackTarget(server.kubeconfig));
       const [cpu, duringRollout] = await latencyDuring(server.kubeconfig, rollout(server, size, api));
-      const [, duringList] = await latencyDuring(server.kubeconfig, api.bytes('/api/v1/pods'));
+      const [, duringList] = await latencyDuring(server.kubeconfig, api.drain('/api/v1/pods'));
       const peak = Math.round(memoryMiB(server.pids[0] ?? 0, 'VmHWM'));
       return (
         `${size.pods} pods on ${size.nodes} nodes: ${((cpu * 1000) / size.pods).toFixed(2)} ms of CPU for each, a peak of ${peak} MiB, ` +
