@@ -8,7 +8,7 @@ import { own } from '../kube/json.ts';
 import type { Logger } from '../kube/logger.ts';
 import { Node } from '../kube/types.ts';
 import { ZONE_LABEL } from '../node/groups.ts';
-import { FAIL_ANNOTATION } from '../node/kubelet/host.ts';
+import { FAIL_ANNOTATION, isDown } from '../node/kubelet/host.ts';
 import type { ParsedFault } from './fault-schema.ts';
 
 /** Durations are milliseconds, or text such as `90s`. */
@@ -62,9 +62,15 @@ interface InjectorHost {
 
 type Undo = () => unknown;
 
+const BY_FAULT = 'fault';
+
+const isDownByFault = ({ metadata }: Node): boolean => own(metadata.annotations, FAIL_ANNOTATION) === BY_FAULT;
+
 export class FaultInjector {
   readonly #host: InjectorHost;
   readonly #injections = new Map<number, Injection>();
+  /** The nodes of each fault in force. They may overlap. */
+  readonly #outages = new Set<readonly string[]>();
   #lastId = 0;
 
   constructor(host: InjectorHost) {
@@ -73,6 +79,14 @@ export class FaultInjector {
 
   list(): Injection[] {
     return [...this.#injections.values()];
+  }
+
+  /** Faults end with their cluster, so a fork or a restart brings back the nodes that they had failed. */
+  revive(nodes: readonly Node[]): Promise<void> {
+    return this.#annotate(
+      nodes.filter(isDownByFault).map(({ metadata }) => metadata.name),
+      null,
+    );
   }
 
   /** Takes a fault as a user gave it. */
@@ -118,14 +132,24 @@ export class FaultInjector {
       node === undefined ? own(metadata.labels, ZONE_LABEL) === zone : metadata.name === node,
     );
     if (nodes.length === 0) throw new UsageError(`fault: there is no node ${node ? `"${node}"` : `in zone "${zone}"`}`);
-    const annotate = async (value: string | null): Promise<void> => {
-      const patch = { metadata: { annotations: { [FAIL_ANNOTATION]: value } } };
-      await Promise.all(
-        nodes.map(({ metadata }) => client.patch(Node, metadata, 'merge', patch).catch(ignoreNotFound)),
+    // One that the user has failed by annotation stays so.
+    const names = nodes.filter((each) => !isDown(each) || isDownByFault(each)).map(({ metadata }) => metadata.name);
+    this.#outages.add(names);
+    await this.#annotate(names, BY_FAULT);
+    tally.hits = nodes.length;
+    return () => {
+      this.#outages.delete(names);
+      const stillDown = new Set([...this.#outages].flat());
+      return this.#annotate(
+        names.filter((name) => !stillDown.has(name)),
+        null,
       );
     };
-    await annotate('true');
-    tally.hits = nodes.length;
-    return () => annotate(null);
+  }
+
+  async #annotate(names: readonly string[], value: string | null): Promise<void> {
+    const { client } = this.#host;
+    const patch = { metadata: { annotations: { [FAIL_ANNOTATION]: value } } };
+    await Promise.all(names.map((name) => client.patch(Node, { name }, 'merge', patch).catch(ignoreNotFound)));
   }
 }

@@ -38,19 +38,25 @@ export class Snapshot {
   readonly #options: ClusterOptions;
 
   /** @internal */
-  constructor({ api, clock, plan }: RunningCluster, options: ClusterOptions) {
+  constructor({ api, clock, plan, fleet }: RunningCluster, options: ClusterOptions) {
     const { store, random } = api.services;
+    // A node that was deleted must not come back in the fork.
+    const groups = plan.groups.map((group) => ({
+      ...group,
+      count: fleet?.members(group.name).filter(({ boot }) => !boot).length ?? group.count,
+    }));
     this.#origin = {
       image: imageOf(store),
       lastNanos: clock.lastNanos,
       random: random.state,
-      plan: { ...plan, faults: undefined },
+      plan: { ...plan, groups, faults: undefined },
     };
     this.#options = { ...omit(options, ...NOT_INHERITED), startTime: new Date(clock.now()) };
   }
 
   /** @internal */
-  forkWith(own: ClusterOptions): [ClusterOptions, Origin] {
+  forkWith(given: ClusterOptions): [ClusterOptions, Origin] {
+    const own: ClusterOptions = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
     if ((own.dataDir ?? own.etcdServers) !== undefined) {
       throw new UsageError('from: a fork lives in memory, so it takes neither dataDir nor etcdServers');
     }

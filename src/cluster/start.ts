@@ -10,6 +10,7 @@ import { formatIp, ipAt } from '../kube/ip.ts';
 import { Lifetime } from '../kube/lifetime.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
 import type { User } from '../kube/request.ts';
+import { Node } from '../kube/types.ts';
 import { Waivers } from '../kube/waivers.ts';
 import type { Fleet } from '../node/fleet.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
@@ -185,6 +186,7 @@ async function assemble(
     const replica = { components, plan, ownNodes, lifetime, stands: !options.apiOnly };
     await joinReplicas(replica, (term) => lead(componentsFor(term), term));
   }
+  if (fleet) await injector.revive(components.informers.of(Node).list());
   for (const fault of plan.faults ?? []) await injector.add(fault);
   for (const fault of options.faults ?? []) await injector.inject(fault);
   await clock.settle();

@@ -1,5 +1,6 @@
 // Waiting for an object, and saying why it did not get there.
 import type { Client } from '../client/client.ts';
+import { findCondition } from '../kube/conditions.ts';
 import { UsageError } from '../kube/errors.ts';
 import { isObject, valueAt } from '../kube/json.ts';
 import { type Kind, keyOf, type ObjectRef } from '../kube/kind.ts';
@@ -7,7 +8,7 @@ import { isPodReady } from '../kube/pods.ts';
 import type { Watch } from '../kube/request.ts';
 import { formatSelector, type SelectorFields, selectorOf } from '../kube/selectors.ts';
 import { formatDuration } from '../kube/time.ts';
-import { type Condition, Event, type KubeObject, Pod } from '../kube/types.ts';
+import { type Condition, type ContainerStatus, Event, type KubeObject, Pod } from '../kube/types.ts';
 
 /** The type of a condition that must be `True`, such as `Ready`; `delete`, as for `kubectl wait`; or any test. */
 export type Goal<T> = string | ((object: T) => unknown);
@@ -49,13 +50,25 @@ function isMet<T>(goal: Goal<T> | undefined, object: T | undefined): boolean {
 
 const sentence = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(': ');
 
+function troubleOfContainer({ name, state: { waiting, terminated } }: ContainerStatus): string | undefined {
+  if (waiting) return waiting.reason === 'PodInitializing' ? undefined : sentence(waiting.reason, waiting.message);
+  return terminated?.exitCode ? sentence(terminated.reason, `${name} exited with ${terminated.exitCode}`) : undefined;
+}
+
 function troubleOf({ metadata, status }: Pod): string {
-  const { reason, message } =
-    status.conditions?.find(({ type, status: holds }) => type === 'PodScheduled' && holds !== 'True') ??
-    [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].find(({ state }) => state.waiting)
-      ?.state.waiting ??
-    status;
-  return sentence(`${metadata.name} is ${status.phase}`, reason, message);
+  const unmet = (type: string): string | undefined => {
+    const found = findCondition(status.conditions, type);
+    return found && found.status !== 'True' ? sentence(found.reason, found.message) : undefined;
+  };
+  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const causes = [
+    sentence(status.reason, status.message),
+    unmet('PodScheduled'),
+    ...containers.map(troubleOfContainer),
+    unmet('Initialized'),
+    unmet('Ready'),
+  ];
+  return sentence(`${metadata.name} is ${status.phase}`, causes.find(Boolean));
 }
 
 async function unreadyPods(client: Client, object: KubeObject): Promise<readonly Pod[]> {
@@ -113,20 +126,23 @@ export async function waitFor<T>(
       done.abort();
       resolve(true);
     };
-    watching = client
-      .watch(
+    const hear = (object: T | undefined): void => void Promise.resolve(object).then(see).catch(reject);
+    const watchFrom = async (resourceVersion: string | undefined): Promise<Watch> =>
+      client.watch(
         kind,
-        { ...scope, resourceVersion: metadata.resourceVersion },
+        { ...scope, resourceVersion },
         {
-          event: ({ type, object }) =>
-            void Promise.resolve(type === 'DELETED' ? undefined : object)
-              .then(see)
-              .catch(reject),
+          event: ({ type, object }) => hear(type === 'DELETED' ? undefined : object),
           // A change to a CustomResourceDefinition ends the watches of its kind.
-          end: () => void waitFor(client, { kind, ref, goal, timeout, signal, virtual }).then(see).catch(reject),
+          end: () => void (watching = resume().catch(reject)),
         },
-      )
-      .catch(reject);
+      );
+    const resume = async (): Promise<Watch | undefined> => {
+      const list = await client.list(kind, scope);
+      see(list.items[0]);
+      return done.signal.aborted ? undefined : watchFrom(list.metadata.resourceVersion);
+    };
+    watching = watchFrom(metadata.resourceVersion).catch(reject);
   }).finally(async () => {
     done.abort();
     clearTimeout(timer);

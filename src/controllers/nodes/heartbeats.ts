@@ -3,6 +3,7 @@ import { seconds } from '../../kube/time.ts';
 import { Lease, Node } from '../../kube/types.ts';
 import type { ReconcileContext } from '../controller.ts';
 import { readyCondition } from './health.ts';
+import { isInherited } from './inherited.ts';
 
 const LEASE_NAMESPACE = 'kube-node-lease';
 const GRACE_PERIOD = seconds(50);
@@ -43,6 +44,16 @@ export class Heartbeats {
 
   #hear(name: string): void {
     if (this.#isAlive(name)) this.#heard.delete(name);
-    else this.#heard.set(name, this.#context.clock.now());
+    else this.#heard.set(name, Math.min(this.#context.clock.now(), this.#heardByParent(name)));
+  }
+
+  /** Infinity, unless this is a fork that has had no news of the node. */
+  #heardByParent(name: string): number {
+    const context = this.#context;
+    const node = context.informers.of(Node).getByKey(name);
+    const lease = context.informers.of(Lease).get({ namespace: LEASE_NAMESPACE, name });
+    if (!node || !isInherited(context, node) || (lease && !isInherited(context, lease))) return Infinity;
+    const times = [node.metadata.creationTimestamp, readyCondition(node)?.lastHeartbeatTime, lease?.spec.renewTime];
+    return Math.max(...times.map((time) => Date.parse(time ?? '') || 0));
   }
 }

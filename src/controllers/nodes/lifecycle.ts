@@ -11,6 +11,7 @@ import { revisitAt } from '../workloads/status.ts';
 import { EvictionPace } from './eviction-pace.ts';
 import { hasEvictingTaint, isNodeReady, readyCondition, silentConditions, taintsFor } from './health.ts';
 import { Heartbeats } from './heartbeats.ts';
+import { isInherited } from './inherited.ts';
 
 const LEGACY_LABELS = ['kubernetes.io/os', 'kubernetes.io/arch'];
 
@@ -47,7 +48,7 @@ async function announce(context: ReconcileContext, node: Node, known: Known): Pr
   const { name, uid } = node.metadata;
   const last = known.get(name);
   const before = last?.metadata.uid === uid ? last : undefined;
-  if (!before && Number(node.metadata.resourceVersion) > (context.settings.forkedAt ?? 0))
+  if (!before && !isInherited(context, node))
     context.events.normal(node, 'RegisteredNode', `Node ${name} event: Registered Node ${name} in Controller`);
   if (!isNodeReady(node) && readyCondition(node) && (!before || isNodeReady(before))) {
     if (before) context.events.normal(node, 'NodeNotReady', `Node ${name} status is now: NodeNotReady`);

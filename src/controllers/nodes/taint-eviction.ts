@@ -8,6 +8,7 @@ import { seconds } from '../../kube/time.ts';
 import { Node, Pod, type Taint } from '../../kube/types.ts';
 import { defineController, revisitIn, settled } from '../controller.ts';
 import { disruptedStatus } from './disruption.ts';
+import { isInherited } from './inherited.ts';
 
 const evictingTaints = (node: Node | undefined): readonly Taint[] =>
   node?.spec.taints?.filter(({ effect }) => effect === 'NoExecute') ?? [];
@@ -19,6 +20,12 @@ function patienceOf({ spec }: Pod, taints: readonly Taint[]): number {
     return toleration ? seconds(toleration.tolerationSeconds ?? Infinity) : 0;
   });
   return Math.min(...limits);
+}
+
+/** Infinity if no taint says when it was added. */
+function taintedSince({ metadata }: Pod, taints: readonly Taint[]): number {
+  const added = taints.map(({ timeAdded }) => Date.parse(timeAdded ?? '') || Infinity);
+  return Math.max(Math.min(...added), Date.parse(metadata.creationTimestamp));
 }
 
 export const taintEvictionController = defineController({
@@ -40,16 +47,20 @@ export const taintEvictionController = defineController({
     });
     return waitingSince;
   },
-  async reconcile(pod, { client, informers, events, clock }, waitingSince) {
+  async reconcile(pod, context, waitingSince) {
+    const { client, informers, events, clock } = context;
     const { metadata } = pod;
     const key = keyOf(metadata);
     if (metadata.deletionTimestamp) return settled;
-    const patience = patienceOf(pod, evictingTaints(informers.of(Node).getByKey(pod.spec.nodeName ?? '')));
+    const node = informers.of(Node).getByKey(pod.spec.nodeName ?? '');
+    const taints = evictingTaints(node);
+    const patience = patienceOf(pod, taints);
     if (patience === Infinity) {
       if (waitingSince.delete(key)) events.normal(pod, 'TaintManagerEviction', `Cancelling deletion of Pod ${key}`);
       return settled;
     }
-    const since = waitingSince.get(key) ?? clock.now();
+    const waitedInParent = node && isInherited(context, node) && isInherited(context, pod);
+    const since = waitingSince.get(key) ?? Math.min(clock.now(), waitedInParent ? taintedSince(pod, taints) : Infinity);
     waitingSince.set(key, since);
     if (since + patience > clock.now()) return revisitIn(since + patience - clock.now());
 

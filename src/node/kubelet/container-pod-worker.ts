@@ -11,7 +11,7 @@ import type { Role } from './run.ts';
 import { type ContainerStatuses, hasRun, isOver } from './status.ts';
 
 /** Even a pod that is deleted by force gets this long. */
-const SHORTEST_GRACE = seconds(2);
+export const SHORTEST_GRACE: number = seconds(2);
 const NONE: readonly ContainerWorker[] = [];
 
 const statusesOf = (workers: readonly ContainerWorker[]): ContainerStatus[] => workers.map(({ status }) => status);

@@ -11,19 +11,28 @@ export const FAIL_ANNOTATION = 'kubetwin.dev/fail';
 export const isDown = ({ metadata }: Node): boolean =>
   (own(metadata.annotations, FAIL_ANNOTATION) ?? 'false') !== 'false';
 
+type Recorder = Pick<EventRecorder, 'normal' | 'warning'>;
+
+const MUTE: Recorder = { normal() {}, warning() {} };
+
 /** One node, as the place where pods run. */
 export class Host {
   node: Node;
   readonly provider: Provider;
-  readonly events: EventRecorder;
   readonly allocations: Allocations;
+  readonly #events: EventRecorder;
   #addresses: readonly HostIP[] | undefined;
 
   constructor(node: Node, provider: Provider, events: EventRecorder, demands: Demands) {
     this.allocations = new Allocations(demands);
     this.node = node;
     this.provider = provider;
-    this.events = events;
+    this.#events = events;
+  }
+
+  /** Nothing is heard from a node that is down. */
+  get events(): Recorder {
+    return isDown(this.node) ? MUTE : this.#events;
   }
 
   /** The same list for all of its pods. */

@@ -29,6 +29,8 @@ type Finding = Pick<PodCondition, 'status' | 'reason' | 'message'>;
 const TRUE: Finding = { status: 'True' };
 const FALSE: Finding = { status: 'False' };
 const NO_STATE = {};
+/** A Job's failure policy tells by this that a pod did not fail through its own fault. */
+const DISRUPTED = 'DisruptionTarget';
 export const OWN_CONDITIONS: readonly string[] = [
   'PodResizePending',
   'PodReadyToStartContainers',
@@ -100,7 +102,9 @@ function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): Po
   const containersReady = finished ? ended : unless(unready, 'ContainersNotReady', 'unready');
   const initialized = unless(incomplete, 'ContainersNotInitialized', 'incomplete');
 
-  const conditions = old?.filter(({ type }) => !OWN_CONDITIONS.includes(type)) ?? [];
+  const eviction = state.failure?.reason === 'Evicted' ? state.failure : undefined;
+  const conditions =
+    old?.filter(({ type }) => !OWN_CONDITIONS.includes(type) && !(eviction && type === DISRUPTED)) ?? [];
   const add = (type: string, { status, reason, message }: Finding): void => {
     const earlier = findCondition(old, type);
     const observedGeneration = pod.metadata.generation;
@@ -108,6 +112,7 @@ function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): Po
     const condition = { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime };
     conditions.push(reason === undefined ? condition : withFields<PodCondition>(condition, { reason, message }));
   };
+  if (eviction) add(DISRUPTED, { ...TRUE, reason: 'TerminationByKubelet', message: eviction.message });
   if (resizeRefusal) add('PodResizePending', { ...TRUE, ...resizeRefusal });
   add('PodReadyToStartContainers', state.hasSandbox && !finished ? TRUE : FALSE);
   add('Initialized', phase === 'Succeeded' ? { ...TRUE, reason: ended.reason } : initialized);

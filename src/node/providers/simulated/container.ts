@@ -5,6 +5,7 @@ import { seconds } from '../../../kube/time.ts';
 import type { Pod } from '../../../kube/types.ts';
 import type { ContainerRun, RunningContainer } from '../../provider.ts';
 import { type Behaviour, draw, type Span } from './behaviour.ts';
+import type { Stopping } from './stopping.ts';
 
 export interface Simulation {
   readonly clock: Clock;
@@ -27,14 +28,17 @@ export class SimulatedContainer implements RunningContainer {
   readonly #simulation: Simulation;
   #timers: Timer[] | undefined;
   #stoppingSince: number | undefined;
+  readonly #killTime: number | undefined;
   #endsByItself = false;
   #wasUnready = false;
 
-  constructor(run: ContainerRun, simulation: Simulation, id: string, imageID: string) {
+  constructor(run: ContainerRun, simulation: Simulation, id: string, imageID: string, stopping?: Stopping) {
     this.#run = run;
     this.#simulation = simulation;
     this.id = id;
     this.imageID = imageID;
+    this.#stoppingSince = stopping?.since;
+    this.#killTime = stopping?.killTime;
     this.#plan();
   }
 
@@ -47,9 +51,10 @@ export class SimulatedContainer implements RunningContainer {
     const now = this.#simulation.clock.now();
     const { stopAfter, fail } = this.#simulation.behaviourOf(run);
     const endTime = (this.#stoppingSince ??= now) + this.#draw(stopAfter, 'stop');
+    const killTime = Math.min(now + gracePeriod, this.#killTime ?? Infinity);
     // Work that is cut short has failed, whereas a server that is asked to stop has not.
-    const exitCode = endTime > now + gracePeriod ? KILLED : this.#endsByItself || fail === 'Liveness' ? TERMINATED : 0;
-    const time = Math.min(endTime, now + gracePeriod);
+    const exitCode = endTime > killTime ? KILLED : this.#endsByItself || fail === 'Liveness' ? TERMINATED : 0;
+    const time = Math.min(endTime, killTime);
     this.release();
     if (time <= now) run.exited({ exitCode });
     else this.#at(time, () => run.exited({ exitCode }));

@@ -120,6 +120,26 @@ test('an annotation that cannot be read holds the pod back and is named', async 
   expect((await eventsAbout(cluster, 'web')).at(-1)).toContain('annotation kubetwin.dev/run-for: "soon" is neither');
 });
 
+test('an evicted pod is marked as disrupted, and a failed node gives no Events', async (context) => {
+  const cluster = await virtualCluster(context);
+  const eviction = { fail: 'Evicted', 'run-for': '10s' };
+  const status = await run(cluster, eviction, { nodeName: 'sim-node-1' });
+  await run(cluster, eviction, { nodeName: 'sim-node-2' }, 'unheard');
+  await cluster.inject({ node: 'sim-node-2' });
+  await cluster.advance('10s');
+  expect((await status()).conditions![0]).toMatchObject({ type: 'DisruptionTarget', reason: 'TerminationByKubelet' });
+  expect((await eventsAbout(cluster, 'unheard')).join()).not.toContain('Evicted');
+});
+
+test.for([
+  [{ fail: 'OOMKilled' }, 'web is Failed: OOMKilled: app exited with 137'],
+  [{ fail: 'Readiness' }, 'web is Running: ContainersNotReady'],
+] as const)('a wait for a pod with %j names the cause', async ([settings, cause], context) => {
+  const cluster = await virtualCluster(context);
+  await run(cluster, settings, { restartPolicy: 'Never' });
+  await expect(cluster.waitFor(Pod, 'web', 'Ready', { timeout: 1 })).rejects.toThrow(cause);
+});
+
 test('usage reaches the metrics API', async (context) => {
   const cluster = await virtualCluster(context);
   await run(cluster, { usage: 'cpu=250m,memory=1Gi' });

@@ -24,6 +24,7 @@ import type {
 import { type Behaviour, behaviourOf, draw, type PodRule } from './behaviour.ts';
 import { helmHookOf, SimulatedContainer, type Simulation } from './container.ts';
 import { answerExec, logLines } from './output.ts';
+import { stoppingOf } from './stopping.ts';
 
 export interface SimulatedOptions {
   readonly rules?: readonly PodRule[];
@@ -77,11 +78,13 @@ export class SimulatedProvider implements ContainerProvider {
   startContainer(run: ContainerRun): RunningContainer {
     const { pod } = run.managed;
     if (helmHookOf(pod)?.includes('test')) this.#options.waivers?.note(`test pod ${keyOf(pod.metadata)} ran no code`);
-    return this.resumeContainer(run, `simulated://${this.#context.random.hex(32)}`);
+    const id = `simulated://${this.#context.random.hex(32)}`;
+    return new SimulatedContainer(run, this.#simulation, id, this.#imageID(run.container.image ?? ''));
   }
 
   resumeContainer(run: ContainerRun, id: string): RunningContainer {
-    return new SimulatedContainer(run, this.#simulation, id, this.#imageID(run.container.image ?? ''));
+    const stopping = stoppingOf(run, this.#context.clock.now());
+    return new SimulatedContainer(run, this.#simulation, id, this.#imageID(run.container.image ?? ''), stopping);
   }
 
   async *logs(target: ContainerTarget, options: LogOptions): AsyncGenerator<string> {
