@@ -10,6 +10,8 @@ import { ROOT } from './support/programs.ts';
 
 type Server = Awaited<ReturnType<typeof startKubetwin>>;
 const FIXTURE = join(ROOT, 'test/fixtures/storage/snapshot-v1');
+/** Its keys and values, without the note that holds private keys. */
+const ETCD_FIXTURE = join(ROOT, 'test/fixtures/storage/etcd-v1.json');
 
 async function snapshot(context: Context, ...args: string[]) {
   const { code, stderr } = await runKubetwin(context, ['snapshot', ...args]);
@@ -106,6 +108,37 @@ test("an import keeps uids and owners, and leaves out Secrets' values unless ask
   const imported = (await stateOf(fromFile)).objects;
   expect(identities(imported)).toEqual(identities(objects));
   expect(imported.at(-1).data).toEqual({ password: btoa('hunter2') });
+});
+
+test('an import drops the references to an owner that it has had to leave out', async (context) => {
+  const folder = temporaryFolder(context);
+  const [file, dump] = [join(folder, 'cluster'), join(folder, 'dump.json')];
+  const type = { apiVersion: 'example.test/v1', kind: 'Widget' };
+  const owner = { name: 'undefined-kind', uid: '00000000-0000-4000-8000-000000000001' };
+  const items = [
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'owned', ownerReferences: [{ ...type, ...owner }] } },
+    { ...type, metadata: owner },
+  ];
+  writeFileSync(dump, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  expect(await snapshot(context, 'import', file, '-f', dump)).toMatch(/^.*1 Widget .*\n.*1 objects lost a reference/);
+  const cluster = await createCluster({ fromSnapshot: file, apiOnly: true });
+  context.onTestFinished(() => cluster.stop());
+  expect((await cluster.client.get(ConfigMap, { name: 'owned' })).metadata.ownerReferences).toBeUndefined();
+});
+
+test('a cluster in etcd in the first format opens', async (context) => {
+  const etcd = await startEtcd(context);
+  for (const [key, value] of Object.entries(JSON.parse(readFileSync(ETCD_FIXTURE, 'utf8')))) {
+    const body = JSON.stringify({ key: btoa(key), value: Buffer.from(value).toString('base64') });
+    expect((await fetch(`${etcd}/v3/kv/put`, { method: 'POST', body })).status).toBe(200);
+  }
+  const file = join(temporaryFolder(context), 'cluster');
+  await snapshot(context, 'save', file, '--etcd-servers', etcd);
+  const cluster = await createCluster({ fromSnapshot: file, apiOnly: true });
+  context.onTestFinished(() => cluster.stop());
+  const { data, metadata } = await cluster.client.get(ConfigMap, { name: 'in-etcd' });
+  expect(data).toEqual({ greeting: 'héllo' });
+  expect(Number(metadata.resourceVersion)).toBeGreaterThan(1000);
 });
 
 test('a snapshot in the first format opens; a cut one, or bad objects, are refused in one line', async (context) => {

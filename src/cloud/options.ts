@@ -4,7 +4,7 @@ import type { ClusterOptions } from '../cluster/options.ts';
 export interface CloudOptions
   extends Pick<
     ClusterOptions,
-    'host' | 'advertiseAddress' | 'tlsSans' | 'dataDir' | 'routes' | 'logger' | 'logRequests'
+    'host' | 'advertiseAddress' | 'tlsSans' | 'dataDir' | 'clock' | 'routes' | 'logger' | 'logRequests'
   > {
   /** Plain HTTP, for EKS and GKE. */
   readonly port?: number;

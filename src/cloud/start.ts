@@ -1,5 +1,4 @@
 // The one place where the parts of `kubetwin cloud` are wired together.
-import { join } from 'node:path';
 import { RealClock } from '../clock/real.ts';
 import { Random } from '../clock/random.ts';
 import { routesOf } from '../cluster/api.ts';
@@ -64,14 +63,13 @@ async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<Runn
   const clock = new RealClock();
   lifetime.defer(() => clock.stop());
   const endpoint = endpointAt(advertised, tlsPort);
-  const folder = dataDir && join(dataDir, 'clusters');
   const clusters = new Clusters({
     endpoint,
     ca: authority.cert,
-    folder,
+    folder: state.clustersFolder,
     defaultNodes,
     logger,
-    common: { logRequests, routes },
+    common: { logRequests, routes, clock: options.clock },
     onDestroyed: memoryReleaser(clock, logger),
   });
   lifetime.defer(() => clusters.stop());
@@ -81,11 +79,12 @@ async function assemble(options: CloudOptions, lifetime: Lifetime): Promise<Runn
     logger,
     delay,
     async realise(resources) {
-      state.save({ authority, port, tlsPort, resources: [...resources.values()] });
+      await state.save({ authority, port, tlsPort, resources: [...resources.values()] });
       await clusters.match(resources);
     },
   });
   lifetime.defer(() => estate.close());
+  clusters.warnOfLostData(state.found.resources);
   await estate.start();
 
   front.gateway = new Gateway({

@@ -122,6 +122,13 @@ test('settings come back, lists are paged, and a group takes its clusters with i
   expect((await aks.managedClusters.list().next()).done).toBe(true);
 });
 
+test('stopping a pool is refused, and not passed off as done', async (context) => {
+  const { aks } = await setUp(context);
+  await aks.managedClusters.createOrUpdate('rg', 'demo', CLUSTER);
+  const stopping = aks.agentPools.createOrUpdate('rg', 'demo', 'system', { powerState: { code: 'Stopped' } });
+  await expect(stopping).rejects.toMatchObject({ statusCode: 501 });
+});
+
 test('with a delay, the poller follows a change to its end', async (context) => {
   const { aks, connect } = await setUp(context, ['--delay=300ms']);
   const statuses: number[] = [];

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { CloudOptions } from '../../cloud/options.ts';
 import { writePrivateFile } from '../../cluster/private-file.ts';
 import { durationOf } from '../../cluster/time.ts';
@@ -62,6 +62,12 @@ export function addCloud(program: Command): void {
     .option('--data-dir <directory>', 'keep cloud resources and clusters across restarts')
     .option('--default-nodes <count>', 'give this many nodes to a cluster that has no node group', wholeNumber)
     .option('--delay <duration>', 'how long each change takes, such as 30s, to test waiters (default: no time)')
+    .addOption(
+      new Option('--clock <kind>', "each cluster's clock; a virtual one moves only when told to").choices([
+        'real',
+        'virtual',
+      ]),
+    )
     .option(
       '--route <ns/service=host:port>',
       "in every cluster, send a Service's traffic to a real process",

@@ -4,7 +4,7 @@ import type { Taint } from '../../kube/types.ts';
 import { count, textMap, texts } from '../http/body.ts';
 import type { Call } from '../http/operation.ts';
 import { checkedPool } from '../model/checks.ts';
-import { CloudError, invalid } from '../model/errors.ts';
+import { CloudError, invalid, notImplemented } from '../model/errors.ts';
 import { Collection } from '../model/inventory.ts';
 import type { Bounds, NodePool, Resource, Site } from '../model/resource.ts';
 import type { Cluster, ClusterDocument } from './cluster-document.ts';
@@ -31,6 +31,7 @@ export const PoolProperties = z.looseObject({
   scaleSetPriority: z.string().optional(),
   nodeLabels: textMap.optional(),
   nodeTaints: texts.optional(),
+  powerState: z.looseObject({ code: z.string().optional() }).optional(),
 });
 type PoolProperties = z.infer<typeof PoolProperties>;
 
@@ -153,6 +154,7 @@ const presentPool = ({ clusters }: Call, pool: Pool): PoolDocument => ({
 
 /** Creates or changes a pool. A PUT of a whole cluster holds every pool, so one that is the same is left alone. */
 export function savePool(call: Call, cluster: Cluster, name: string, sent: PoolProperties): Pool {
+  if (sent.powerState?.code === 'Stopped') throw notImplemented('stopping an agent pool');
   const pools = poolsOf(call, cluster);
   const pool = pools.find(name);
   const present = pool && presentPool(call, pool);

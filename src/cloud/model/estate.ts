@@ -1,5 +1,6 @@
 import type { Clock, Timer } from '../../clock/clock.ts';
 import type { Logger } from '../../kube/logger.ts';
+import { seconds } from '../../kube/time.ts';
 import { Inventory, type Resources } from './inventory.ts';
 
 export interface EstateOptions {
@@ -10,6 +11,8 @@ export interface EstateOptions {
   /** Makes the disk and the running clusters match. */
   realise(resources: Resources): Promise<void>;
 }
+
+const RETRY_DELAY = seconds(5);
 
 /** Holds every cloud's resources, lets one call at a time change them, and ends each change when it is due. */
 export class Estate {
@@ -68,15 +71,17 @@ export class Estate {
     this.#armTimer();
   }
 
-  #armTimer(): void {
+  #armTimer(notBefore = 0): void {
     const { clock, logger } = this.#options;
     let next = Number.POSITIVE_INFINITY;
     for (const { change } of this.#resources.values()) if (change) next = Math.min(next, change.endsAt);
     this.#timer?.cancel();
     if (next === Number.POSITIVE_INFINITY) return;
-    this.#timer = clock.at(next, () => {
+    this.#timer = clock.at(Math.max(next, notBefore), () => {
       this.transact((inventory) => inventory.finishDueChanges()).catch((error: unknown) => {
-        if (!this.#closed) logger.error('a change could not be finished', { error });
+        if (this.#closed) return;
+        logger.error('a change could not be finished, and will be tried again', { error });
+        this.#armTimer(clock.now() + RETRY_DELAY);
       });
     });
   }

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Endpoint } from '../../cluster/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
+import { messageOf } from '../../kube/errors.ts';
 import type { Logger } from '../../kube/logger.ts';
 import { ADAPTERS } from '../adapters.ts';
 import type { ClusterFacts } from '../http/operation.ts';
@@ -51,20 +53,31 @@ export class Clusters implements ClusterFacts {
     return pool?.type === 'nodePool' ? (this.find(pool.clusterId)?.sizeOf(pool) ?? pool.count) : 0;
   }
 
+  /** A kill just after a cluster was recorded leaves it without a directory too, so this is no error. */
+  warnOfLostData(resources: readonly Resource[]): void {
+    for (const { backing } of resources) {
+      if (backing?.type !== 'controlPlane') continue;
+      const dataDir = this.#dataDirOf(backing.clusterId);
+      if (dataDir === undefined || existsSync(dataDir)) continue;
+      this.#options.logger.warn(`cluster ${backing.name} starts empty, since ${dataDir} is missing`);
+    }
+  }
+
   async match(resources: Resources): Promise<void> {
     this.#resources = resources;
     const backings = new Map<string, Backing[]>();
+    for (const { backing } of resources.values()) {
+      if (backing) backings.set(backing.clusterId, [...(backings.get(backing.clusterId) ?? []), backing]);
+    }
+    // Each is matched as soon as it runs: until then its controllers see nodes that nobody keeps alive.
     for (const { path, backing } of resources.values()) {
-      if (backing === undefined) continue;
-      const id = backing.clusterId;
-      backings.set(id, [...(backings.get(id) ?? []), backing]);
-      if (backing.type === 'controlPlane' && !this.#running.has(id))
-        this.#running.set(id, await this.#start(path, backing));
+      if (backing?.type !== 'controlPlane') continue;
+      const cluster = this.#running.get(backing.clusterId) ?? (await this.#start(path, backing));
+      this.#running.set(backing.clusterId, cluster);
+      await cluster.match(backings.get(backing.clusterId) ?? []);
     }
-    for (const [id, cluster] of this.#running) {
-      const wanted = backings.get(id);
-      await (wanted ? cluster.match(wanted) : this.#destroy(id, cluster));
-    }
+    // Last, since a change that fails is taken back, and this cannot be.
+    for (const [id, cluster] of this.#running) if (!backings.has(id)) await this.#destroy(id, cluster);
   }
 
   /** Their data directories stay. */
@@ -81,8 +94,10 @@ export class Clusters implements ClusterFacts {
       return resource && adapter.usernameOf(token, resource, this.#resources);
     };
     const mount = { endpoint, pathPrefix: prefixOf(plane.clusterId), ca };
-    const settings = { ...common, dataDir: this.#dataDirOf(plane.clusterId) };
-    return ManagedCluster.start({ plane, adapter, mount, usernameOf, defaultNodes, settings, logger });
+    const dataDir = this.#dataDirOf(plane.clusterId);
+    const settings = { ...common, dataDir };
+    const restored = dataDir !== undefined && existsSync(dataDir);
+    return ManagedCluster.start({ plane, adapter, mount, usernameOf, defaultNodes, settings, restored, logger });
   }
 
   async #destroy(clusterId: string, cluster: ManagedCluster): Promise<void> {
@@ -90,7 +105,10 @@ export class Clusters implements ClusterFacts {
     await cluster.stop();
     this.#options.onDestroyed();
     const dataDir = this.#dataDirOf(clusterId);
-    if (dataDir !== undefined) await rm(dataDir, { recursive: true, force: true });
+    if (dataDir === undefined) return;
+    await rm(dataDir, { recursive: true, force: true }).catch((error: unknown) =>
+      this.#options.logger.warn(`cannot remove ${dataDir}, of a deleted cluster: ${messageOf(error)}`),
+    );
   }
 
   #dataDirOf(clusterId: string): string | undefined {

@@ -40,6 +40,15 @@ export class Fargate {
     for (const uid of this.#pods.keys()) this.#queue.add(uid);
   }
 
+  /** The names of the groups that hold the nodes of these pods. */
+  groupsFor(pods: readonly Pod[]): string[] {
+    return pods.filter((pod) => this.#profileOf(pod)).map(({ metadata }) => fargateGroupName(metadata.uid));
+  }
+
+  #profileOf({ metadata }: Pod): FargateProfile | undefined {
+    return this.#profiles.find(({ name }) => name === own(metadata.labels, PROFILE_LABEL));
+  }
+
   #start(context: Context): WorkQueue {
     const { clock, logger, informers } = context;
     const queue = new WorkQueue({ name: SCHEDULER, clock, logger, process: (uid) => this.#place(context, uid) });
@@ -64,7 +73,7 @@ export class Fargate {
       return;
     }
     const { metadata, spec } = pod;
-    const profile = this.#profiles.find(({ name }) => name === own(metadata.labels, PROFILE_LABEL));
+    const profile = this.#profileOf(pod);
     if (profile === undefined) {
       // Deleting a profile deletes the pods that run under it.
       if (spec.nodeName && !metadata.deletionTimestamp) await client.delete(Pod, metadata).catch(ignoreNotFound);

@@ -3,8 +3,11 @@ import { MASTERS } from '../../auth/users.ts';
 import type { Mount } from '../../cluster/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { type RunningCluster, startCluster } from '../../cluster/start.ts';
+import { own } from '../../kube/json.ts';
 import type { Logger } from '../../kube/logger.ts';
+import { Node, Pod } from '../../kube/types.ts';
 import type { Fleet } from '../../node/fleet.ts';
+import { fleetKindOf, GROUP_LABEL } from '../../node/groups.ts';
 import type { Exchange, Upgrade } from '../../transport/exchange.ts';
 import type { Adapter } from '../adapter.ts';
 import { minorOf, PATCH_VERSION } from '../model/checks.ts';
@@ -15,6 +18,8 @@ import { groupNameOf, nodeGroupOf } from './node-group.ts';
 
 export interface ManagedClusterOptions {
   readonly settings: ClusterOptions;
+  /** Whether its data directory is from an earlier run. */
+  readonly restored: boolean;
   readonly plane: ControlPlane;
   readonly adapter: Adapter;
   readonly mount: Mount;
@@ -46,7 +51,7 @@ export class ManagedCluster {
   readonly #pools = new Map<string, NodePool>();
   readonly #hangUps = new Set<() => void>();
   #version = PATCH_VERSION;
-  #restoring = true;
+  #restoring: boolean;
 
   private constructor(options: ManagedClusterOptions, cluster: RunningCluster, fargate: Fargate) {
     this.#options = options;
@@ -54,6 +59,7 @@ export class ManagedCluster {
     this.#cluster = cluster;
     this.#fleet = cluster.fleet;
     this.#fargate = fargate;
+    this.#restoring = options.restored;
     this.#standIn = options.defaultNodes > 0 ? [standInPool(options)] : [];
   }
 
@@ -81,7 +87,7 @@ export class ManagedCluster {
   /** Undefined unless the fleet has this very pool, and scales it. */
   sizeOf(pool: NodePool): number | undefined {
     const name = groupNameOf(pool);
-    return pool.autoscaling && this.#pools.get(name) === pool ? this.#fleet.members(name).length : undefined;
+    return pool.autoscaling && this.#pools.get(name) === pool ? this.#fleet.sizeOf(name) : undefined;
   }
 
   async match(backings: readonly Backing[]): Promise<void> {
@@ -98,6 +104,7 @@ export class ManagedCluster {
     }
     const profiles = backings.filter((each) => each.type === 'fargateProfile');
     this.#fargate.setProfiles(profiles, () => ({ ...components.contextFor('fargate-scheduler'), fleet }));
+    if (this.#restoring) await this.#removeStrayNodes();
     this.#noteVersion(backings.find((each) => each.type === 'controlPlane'));
     this.#restoring = false;
   }
@@ -118,11 +125,24 @@ export class ManagedCluster {
       );
     }
     this.#pools.set(name, pool);
-    await fleet.setGroup(nodeGroupOf(adapter, plane.name, pool, machine ?? DEFAULT_MACHINE));
-    // The fleet leaves the size of a group that scales as it is. That suits a restart, but not a caller who names a size.
-    if (pool.autoscaling && !this.#restoring) {
-      await fleet.resize(name, Math.min(Math.max(pool.count, pool.autoscaling.min), pool.autoscaling.max));
+    const group = nodeGroupOf(adapter, plane.name, pool, machine ?? DEFAULT_MACHINE);
+    const { autoscaling } = pool;
+    // After a restart, the Nodes that are there give the size that the autoscaler had chosen, even if there are none.
+    await fleet.setGroup(autoscaling && this.#restoring ? { ...group, count: autoscaling.min } : group);
+    // The fleet leaves the size of a group that scales as it is, which does not suit a caller who names a size.
+    if (autoscaling && !this.#restoring) {
+      await fleet.resize(name, Math.min(Math.max(pool.count, autoscaling.min), autoscaling.max));
     }
+  }
+
+  /** An earlier run may have been killed while it removed a group, or have had other default nodes. */
+  async #removeStrayNodes(): Promise<void> {
+    const { client } = this.#cluster;
+    const [nodes, pods] = await Promise.all([client.list(Node), client.list(Pod)]);
+    const groups = new Set([...this.#pools.keys(), ...this.#fargate.groupsFor(pods.items)]);
+    const isStray = (node: Node): boolean =>
+      fleetKindOf(node) === 'own' && !groups.has(own(node.metadata.labels, GROUP_LABEL) ?? '');
+    await this.#fleet.removeNodes(nodes.items.filter(isStray).map(({ metadata }) => metadata.name));
   }
 
   #noteVersion(plane: ControlPlane | undefined): void {

@@ -21,7 +21,7 @@ import { imageOf } from '../../store/store.ts';
 import { createApi } from '../api.ts';
 import { createCredentials } from '../credentials.ts';
 import { objectsIn } from '../manifests.ts';
-import { CREDENTIALS_NOTE, clusterCodec } from '../storage.ts';
+import { type ClusterImage, CREDENTIALS_NOTE, clusterCodec } from '../storage.ts';
 import { snapshotOf, writeSnapshot } from './file.ts';
 import { adjusted, groupKindOf, type ImportContext, isMachinery, isNamed, LEFT_OUT_KINDS } from './import-rules.ts';
 
@@ -100,21 +100,27 @@ function inOrder(found: readonly Found[]): Found[] {
   return [...unique.values()].filter(({ object }) => !isMachinery(object)).sort((a, b) => rank(a) - rank(b));
 }
 
-async function takeIn(services: Services, found: readonly Found[], secretValues: boolean): Promise<void> {
-  const { logger, resources, clock } = services;
+/** Counts what the user should know of, to say each thing once. */
+function tally(logger: Logger): { readonly note: (what: string) => void; report(): void } {
   const counts = new Map<string, number>();
-  const note = (what: string): void => void counts.set(what, (counts.get(what) ?? 0) + 1);
-  const context: ImportContext = {
-    uids: new Set(found.map(({ object }) => object.metadata.uid)),
-    nodes: new Set(found.flatMap(({ object }) => (groupKindOf(object) === '/Node' ? object.metadata.name : []))),
-    secretValues,
-    note,
+  return {
+    note: (what) => void counts.set(what, (counts.get(what) ?? 0) + 1),
+    report: () => counts.forEach((count, what) => logger.warn(`${count} ${what}`)),
   };
-  for (const { object, file } of found) {
+}
+
+/** Gives the objects that had to be left out. */
+async function takeIn(services: Services, found: readonly Found[], context: ImportContext): Promise<Set<Found>> {
+  const { logger, resources, clock } = services;
+  const leftOut = new Set<Found>();
+  const unserved = tally(logger);
+  for (const each of found) {
+    const { object, file } = each;
     const { apiVersion, kind, metadata } = object;
     const resource = resources.ofKind(apiVersion, kind);
     if (!resource?.info.verbs.includes('watch')) {
-      note(`${kind} objects were left out, since nothing that was imported serves them in ${apiVersion}`);
+      unserved.note(`${kind} objects were left out, since nothing that was imported serves them in ${apiVersion}`);
+      leftOut.add(each);
       continue;
     }
     const namespace = resource.kind.namespaced ? metadata.namespace || 'default' : undefined;
@@ -123,17 +129,26 @@ async function takeIn(services: Services, found: readonly Found[], secretValues:
       if (!(error instanceof StatusError || error instanceof DecodeError)) throw error;
       if (file !== undefined) throw new UsageError(`${file}: ${kind} ${keyOf(metadata)}: ${error.message}`);
       logger.warn(`${kind} ${keyOf(metadata)} is left out: ${error.message}`);
+      leftOut.add(each);
     });
     if (kind === 'CustomResourceDefinition') await clock.settle();
   }
-  for (const [what, count] of counts) logger.warn(`${count} ${what}`);
+  unserved.report();
+  return leftOut;
 }
 
-export async function importSnapshot(path: string, source: ImportSource, logger: Logger): Promise<void> {
-  const { filename: files, secretValues = false } = source;
-  const found = files ? (await Promise.all(files.map(readFile))).flat() : await readCluster(source, logger);
-  const [clock, codec, credentials] = [new RealClock(), clusterCodec(), createCredentials()];
-  const store = new MemoryStore(codec);
+const isNode = ({ object }: Found): boolean => groupKindOf(object) === '/Node';
+
+async function clusterOf(found: readonly Found[], secretValues: boolean, logger: Logger): Promise<ClusterImage> {
+  const [clock, credentials, store] = [new RealClock(), createCredentials(), new MemoryStore(clusterCodec())];
+  const changes = tally(logger);
+  const context: ImportContext = {
+    uids: new Set(found.map(({ object }) => object.metadata.uid)),
+    nodes: new Set(found.filter(isNode).map(({ object }) => object.metadata.name)),
+    secretValues,
+    note: changes.note,
+  };
+  let leftOut: ReadonlySet<Found>;
   try {
     await store.note(CREDENTIALS_NOTE, credentials);
     const parts = {
@@ -146,9 +161,22 @@ export async function importSnapshot(path: string, source: ImportSource, logger:
     };
     const { services } = createApi(parts, credentials, {});
     await serveCustomResources(services);
-    await takeIn(services, inOrder(found), secretValues);
+    leftOut = await takeIn(services, found, context);
   } finally {
     clock.stop();
   }
-  await writeSnapshot(path, snapshotOf(imageOf(store), codec));
+  const kept = found.filter((each) => !leftOut.has(each));
+  const owners = new Set(kept.flatMap(({ object }) => object.metadata.ownerReferences?.map(({ uid }) => uid) ?? []));
+  // Objects were adjusted in the belief that these would be there, and would be deleted for want of them.
+  if ([...leftOut].some((each) => isNode(each) || owners.has(each.object.metadata.uid))) {
+    return clusterOf(kept, secretValues, logger);
+  }
+  changes.report();
+  return imageOf(store);
+}
+
+export async function importSnapshot(path: string, source: ImportSource, logger: Logger): Promise<void> {
+  const { filename: files, secretValues = false } = source;
+  const found = files ? (await Promise.all(files.map(readFile))).flat() : await readCluster(source, logger);
+  await writeSnapshot(path, snapshotOf(await clusterOf(inOrder(found), secretValues, logger), clusterCodec()));
 }
