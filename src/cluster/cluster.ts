@@ -50,6 +50,9 @@ function facadeOf(running: RunningCluster, options: ClusterOptions): Cluster {
   const { client: own, signal } = components.contextFor('kubetwin');
   const observer = new Client(isolated(own.connection));
   const settle = (): Promise<void> => clock.settle();
+  const checkRunning = (): void => {
+    if (signal.aborted) throw new UsageError('the cluster has stopped');
+  };
   const stop = (): Promise<void> => lifetime.end();
   const wait = async <T>(
     kind: Kind<T>,
@@ -68,12 +71,18 @@ function facadeOf(running: RunningCluster, options: ClusterOptions): Cluster {
     apply: (manifests) => applyManifests(client, manifests, settle),
     waitFor: wait as Cluster['waitFor'],
     settle,
-    advance: (duration) => advanceClock(clock, duration),
+    async advance(duration) {
+      checkRunning();
+      await advanceClock(clock, duration);
+    },
     async snapshot() {
       await settle();
       return new Snapshot(running, options);
     },
-    inject: (fault) => injector.inject(fault),
+    async inject(fault) {
+      checkRunning();
+      return injector.inject(fault);
+    },
     requests: (match) => api.requests.records(match),
     stop,
     [Symbol.asyncDispose]: stop,

@@ -103,6 +103,23 @@ test('a config file fails a zone at its time, and brings it back', async (contex
   expect(counts).toEqual([6, 4, 6]);
 });
 
+test('a failed node gives no logs', async (context) => {
+  const cluster = await virtualCluster(context);
+  const { run } = clientsFor(context, cluster);
+  const spec = { nodeName: 'sim-node-1', containers: [{ name: 'app', image: 'app:1' }] };
+  await cluster.client.create(Pod, { metadata: { name: 'web' }, spec });
+  await cluster.settle();
+  await cluster.inject({ node: 'sim-node-1' });
+  expect((await run('kubectl', ['logs', 'web'])).stderr).toContain('node sim-node-1 is down');
+});
+
+test('a cluster that has stopped takes no fault, and its time does not move', async (context) => {
+  const cluster = await virtualCluster(context);
+  await cluster.stop();
+  await expect(cluster.inject({ error: 500 })).rejects.toThrow('the cluster has stopped');
+  await expect(cluster.advance('1h')).rejects.toThrow('the cluster has stopped');
+});
+
 test.for([
   [{ resource: 'pods' }, 'fault: needs one of node, zone, watches, error, drop, delay'],
   [{ error: 200 }, 'fault: error: Too small'],

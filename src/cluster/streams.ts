@@ -5,6 +5,7 @@ import { serviceUnavailable, UsageError } from '../kube/errors.ts';
 import { type Cidr, parseCidr } from '../kube/ip.ts';
 import type { UsageMeter } from '../node/api/usage-meter.ts';
 import { fleetKindOf } from '../node/groups.ts';
+import { isDown } from '../node/kubelet/host.ts';
 import type { NodeDirectory } from '../node/pod-access.ts';
 import type { Route } from '../server/request.ts';
 import { streamsRoute } from '../server/routes/streams.ts';
@@ -39,6 +40,7 @@ export function clusterStreams(
         throw serviceUnavailable(`node ${name} has a simulated address, and only the process that runs it can answer`);
       }
       if (access === undefined) return undefined;
+      if (isDown(node)) throw serviceUnavailable(`node ${name} is down, and does not answer`);
       const [{ LocalKubelet }, { UsageMeter }] = await clock.load(
         Promise.all([import('../node/api/routes.ts'), import('../node/api/usage-meter.ts')]),
       );

@@ -5,7 +5,7 @@ import type { Provider } from '../provider.ts';
 import { Allocations } from './admission.ts';
 import type { Demands } from './demands.ts';
 
-/** On a Node, with any value but `false`: the node acts as if its power were cut, until this is taken off. */
+/** On a Node, with any value but `false`: the node acts as if its cable were cut, until this is taken off. */
 export const FAIL_ANNOTATION = 'kubetwin.dev/fail';
 
 export const isDown = ({ metadata }: Node): boolean =>
