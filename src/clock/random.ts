@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 export type RandomState = readonly [number, number, number, number];
 
 /** The characters of generated names: no vowels and no look-alike digits, so that no word can appear. */
-export const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 
 const HEX = Buffer.from('0123456789abcdef', 'latin1');
 

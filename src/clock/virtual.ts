@@ -1,6 +1,6 @@
 import { Clock, type Timer } from './clock.ts';
 
-export const VIRTUAL_EPOCH: number = Date.UTC(2025, 0, 1);
+const VIRTUAL_EPOCH: number = Date.UTC(2025, 0, 1);
 
 /** Time that moves only when told to. Work that is due always runs; only time waits. */
 export class VirtualClock extends Clock {

@@ -19,7 +19,7 @@ import {
 import { balancedAllocation, type FitArgs, nodeResourcesFit, type ResourceWeight } from './plugins/resources.ts';
 import { topologySpread } from './plugins/topology-spread.ts';
 
-export const DEFAULT_SCHEDULER = 'default-scheduler';
+const DEFAULT_SCHEDULER = 'default-scheduler';
 
 export interface PreemptionArgs {
   readonly minCandidateNodesPercentage?: number;

@@ -15,7 +15,7 @@ import type { Codecs } from './codecs.ts';
 import { decodedSize } from './decoded-size.ts';
 import { type Encoding, MEDIA_TYPES } from './negotiation.ts';
 
-export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 const OPEN_BRACE = 0x7b;
 const NO_TYPE = "couldn't get version/kind; json parse error: ";

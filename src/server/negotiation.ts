@@ -29,7 +29,7 @@ export interface Form {
   readonly as?: { readonly kind: string; readonly apiVersion: string };
 }
 
-export const PLAIN_JSON: Form = { encoding: 'json' };
+const PLAIN_JSON: Form = { encoding: 'json' };
 const META_KINDS: readonly string[] = ['Table', 'PartialObjectMetadata', 'PartialObjectMetadataList'];
 
 const encodingOf = (mediaType: string): Encoding | undefined => own(ENCODINGS, mediaType);

@@ -21,7 +21,7 @@ const BATCH_SHARE = 4;
 
 export const selectsPods = ({ spec }: Service): boolean => spec.selector !== undefined && spec.type !== 'ExternalName';
 export const isHeadless = ({ spec }: Service): boolean => spec.clusterIP === 'None';
-export const familyOf = (ip: string): string => (ip.includes(':') ? 'IPv6' : 'IPv4');
+const familyOf = (ip: string): string => (ip.includes(':') ? 'IPv6' : 'IPv4');
 
 const isAddressable = (pod: Pod): boolean => pod.status.podIP !== undefined && !isTerminal(pod);
 const readySince = ({ status }: Pod): string | undefined =>

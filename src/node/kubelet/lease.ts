@@ -7,7 +7,7 @@ import { Lease, type Node } from '../../kube/types.ts';
 
 export const LEASE_NAMESPACE = 'kube-node-lease';
 const DURATION_SECONDS = 40;
-export const LEASE_INTERVAL: number = seconds(DURATION_SECONDS / 4);
+const LEASE_INTERVAL: number = seconds(DURATION_SECONDS / 4);
 const FIRST_RETRY = 200;
 
 /** Keeps one node's lease, on a timer of its own: nothing that happens to status writes can hold it up. */

@@ -26,11 +26,11 @@ import { plan } from './planner.ts';
 import type { CelType } from './types.ts';
 import type { Value } from './values.ts';
 
-export { CompileError, fail } from './errors.ts';
+export { fail } from './errors.ts';
 export type { Library } from './functions.ts';
 export { fromJson, toJson } from './json.ts';
 export { QUANTITY, quantityValue } from './libraries/quantities.ts';
-export { SEMVER, semverValue } from './libraries/semver.ts';
+export { semverValue } from './libraries/semver.ts';
 export type { CelField, CelType } from './types.ts';
 export {
   BOOL,
@@ -42,14 +42,13 @@ export {
   INT,
   listOf,
   mapOf,
-  NULL,
   namedType,
   objectType,
   optionalOf,
   STRING,
   TIMESTAMP,
 } from './types.ts';
-export { CelMap, Opaque, optional, type Value } from './values.ts';
+export { Opaque, optional, type Value } from './values.ts';
 
 const BUILT_IN = declareFunctions([
   operators,

@@ -25,7 +25,7 @@ export const INT = namedType('int');
 export const DOUBLE = namedType('double');
 export const STRING = namedType('string');
 export const BYTES = namedType('bytes');
-export const NULL = namedType('null_type');
+const NULL = namedType('null_type');
 export const TIMESTAMP = namedType('google.protobuf.Timestamp');
 export const DURATION = namedType('google.protobuf.Duration');
 /** The type of an expression that has already been reported, which fits anywhere. */

@@ -17,7 +17,7 @@ export const isRunningAndReady = (pod: Pod): boolean => pod.status.phase === 'Ru
 const isRolling = ({ spec }: StatefulSet): boolean => spec.updateStrategy.type !== 'OnDelete';
 
 /** The revision that the set is moving away from, which is the latest once it has arrived. */
-export function currentRevision({ status }: StatefulSet, { latest, old }: History): ControllerRevision {
+function currentRevision({ status }: StatefulSet, { latest, old }: History): ControllerRevision {
   return old.find(({ metadata }) => metadata.name === status.currentRevision) ?? latest;
 }
 

@@ -5,7 +5,7 @@ import { parseDuration } from '../../../kube/time.ts';
 import type { Container, Pod } from '../../../kube/types.ts';
 import type { Usage } from '../../provider.ts';
 
-export const FAILURES = ['ImagePull', 'OOMKilled', 'Readiness', 'Liveness', 'Evicted'] as const;
+const FAILURES = ['ImagePull', 'OOMKilled', 'Readiness', 'Liveness', 'Evicted'] as const;
 
 /** Milliseconds: each container draws one value from the range. */
 export type Span = readonly [shortest: number, longest: number];

@@ -6,7 +6,7 @@ import { PersistentVolume, PersistentVolumeClaim } from '../../../kube/types.ts'
 import { type Change, type Refusal, unsuitable } from '../../plugin.ts';
 import type { PodInfo } from '../../state/node-info.ts';
 
-export const claimNamesOf = ({ pod, template }: PodInfo): string[] => [
+const claimNamesOf = ({ pod, template }: PodInfo): string[] => [
   ...new Set(template.volumes.flatMap((volume) => claimNameOf(pod, volume) ?? [])),
 ];
 

@@ -5,7 +5,7 @@ import { namedType } from '../types.ts';
 import { Opaque } from '../values.ts';
 import { comparisons } from './comparisons.ts';
 
-export const SEMVER = namedType('kubernetes.Semver');
+const SEMVER = namedType('kubernetes.Semver');
 
 interface Version {
   readonly release: readonly bigint[];

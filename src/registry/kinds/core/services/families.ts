@@ -45,7 +45,7 @@ export function checkAddressing(
 }
 
 /** A headless Service without a selector is only a DNS name, so it may have any families. */
-export const isOnlyAName = (spec: ServiceSpec): boolean => spec.clusterIP === NO_IP && spec.selector === undefined;
+const isOnlyAName = (spec: ServiceSpec): boolean => spec.clusterIP === NO_IP && spec.selector === undefined;
 
 function narrow(given: ServiceSpec, old: ServiceSpec | undefined, at: Field): ServiceSpec {
   let spec = given;
