@@ -8,6 +8,7 @@ import type { KubeObject } from '../kube/types.ts';
 import type { Fault, InjectedFault } from './faults.ts';
 import { Snapshot } from './fork.ts';
 import { applyManifests, type Manifests } from './manifests.ts';
+import { checkOptionNames } from './option-names.ts';
 import type { ClusterOptions } from './options.ts';
 import { type RunningCluster, startCluster } from './start.ts';
 import { advanceClock, durationOf } from './time.ts';
@@ -94,6 +95,7 @@ export async function createCluster({
   from,
   ...own
 }: ClusterOptions & { readonly from?: Snapshot } = {}): Promise<Cluster> {
+  checkOptionNames(own);
   if (from !== undefined && !(from instanceof Snapshot))
     throw new UsageError('from: must be what `await cluster.snapshot()` gives');
   const [options, origin] = from?.forkWith(own) ?? [own];

@@ -70,3 +70,8 @@ test("an option that is undefined leaves the parent's in force", async (context)
   await fork.advance('1h');
   expect(fork.now()).toEqual(new Date('2025-01-01T01:00:00Z'));
 });
+
+test('a misspelt option is refused by name', async (context) => {
+  const parent = await virtualCluster(context);
+  await expect(forkOf(context, parent, { node: 5 })).rejects.toThrow('there is no option "node"');
+});
