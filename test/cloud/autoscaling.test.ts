@@ -87,3 +87,39 @@ test.for(Object.keys(CLOUDS))(
     expect(await sizesAfter('0s')).toEqual({ nodes: 0, reported: 0 });
   },
 );
+
+test('a slow change that names no size keeps the nodes that the autoscaler adds meanwhile', async (context) => {
+  const cloud = await startCloud(context, ['--clock=virtual', '--delay=2s']);
+  const { endpoint, token, size } = await CLOUDS.gke(context, cloud);
+  const pool = `${cloud.url}/v1/projects/p/locations/us-east1-b/clusters/demo/nodePools/main`;
+  const settled = () => expect.poll(async () => (await call(cloud, 'GET', pool)).body.status).toBe('RUNNING');
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  await settled();
+  await call(cloud, 'POST', `${endpoint}/apis/apps/v1/namespaces/default/deployments`, DEPLOYMENT, headers);
+  expect((await call(cloud, 'PUT', pool, { labels: { labels: { team: 'web' } } })).status).toBe(200);
+  await call(cloud, 'POST', `${endpoint}/kubetwin/v1/clock`, { advance: '2m' }, headers);
+  await settled();
+  expect(await size()).toBe(3);
+});
+
+test('a size or a version that a pool or its cluster cannot take is refused', async (context) => {
+  const cloud = await startCloud(context);
+  for (const create of Object.values(CLOUDS)) await create(context, cloud);
+  const eks = `${cloud.url}/clusters/demo`;
+  const gke = `${cloud.url}/v1/projects/p/locations/us-east1-b/clusters/demo`;
+  const aks = `${cloud.tlsUrl}/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/demo`;
+  for (const [method, url, body, problem] of [
+    ['POST', `${gke}/nodePools/main:setSize`, { nodeCount: 4 }, 'cannot have 4'],
+    ['PUT', `${aks}/agentPools/main`, { properties: { count: 4 } }, 'cannot have 4'],
+    ['POST', `${eks}/updates`, { version: '1.20' }, 'from 1.34 to 1.20'],
+    ['POST', `${gke}:updateMaster`, { masterVersion: '1.36' }, 'from 1.34 to 1.36'],
+    ['PUT', aks, { location: 'eastus', properties: { kubernetesVersion: '1.33' } }, 'from 1.34 to 1.33'],
+    ['POST', `${eks}/node-groups/main/update-version`, { version: '1.35' }, 'is newer'],
+    ['PUT', `${gke}/nodePools/main`, { nodeVersion: '1.35' }, 'is newer'],
+    ['PUT', `${aks}/agentPools/main`, { properties: { orchestratorVersion: '1.35' } }, 'is newer'],
+  ]) {
+    const answer = await call(cloud, method, url, body);
+    expect([answer.status, JSON.stringify(answer.body)], url).toEqual([400, expect.stringContaining(problem)]);
+  }
+  expect((await call(cloud, 'POST', `${eks}/updates`, { version: '1.35' })).status).toBe(200);
+});

@@ -3,7 +3,7 @@ import { equal, omit } from '../../kube/json.ts';
 import type { Taint } from '../../kube/types.ts';
 import { count, textMap, texts } from '../http/body.ts';
 import type { Call } from '../http/operation.ts';
-import { checkedPool } from '../model/checks.ts';
+import { checkedPool, checkNodeVersion, checkSize } from '../model/checks.ts';
 import { CloudError, invalid, notImplemented } from '../model/errors.ts';
 import { Collection } from '../model/inventory.ts';
 import type { Bounds, NodePool, Resource, Site } from '../model/resource.ts';
@@ -110,6 +110,7 @@ export const siteOf = ({ id, location, properties }: ClusterDocument, zones: rea
 
 function poolOf({ document: cluster }: Cluster, pool: PoolDocument): NodePool {
   const isSpot = pool.scaleSetPriority === 'Spot';
+  checkNodeVersion(pool.orchestratorVersion, cluster.properties.kubernetesVersion);
   return checkedPool({
     type: 'nodePool',
     clusterId: cluster.properties.resourceUID,
@@ -166,6 +167,7 @@ export function savePool(call: Call, cluster: Cluster, name: string, sent: PoolP
       'PropertyChangeNotAllowed',
     );
   }
+  if (present && document.count !== present.count) checkSize(document.count, boundsOf(document));
   return pool && equal(document, present) ? pool : pools.save(name, document);
 }
 

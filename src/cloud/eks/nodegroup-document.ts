@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { count, opaque, overlaid, textMap, texts } from '../http/body.ts';
 import type { Call } from '../http/operation.ts';
-import { checkedPool, checkedVersion, minorOf } from '../model/checks.ts';
+import { checkedPool, checkedVersion, checkNodeVersion, minorOf } from '../model/checks.ts';
 import { invalid } from '../model/errors.ts';
 import { Collection } from '../model/inventory.ts';
 import type { NodePool, Resource } from '../model/resource.ts';
@@ -77,6 +77,7 @@ function poolOf(cluster: Cluster, document: NodegroupDocument): NodePool {
   const { minSize: min, maxSize: max, desiredSize } = scalingConfig;
   if (min > desiredSize) throw invalid(`Minimum capacity ${min} can't be greater than desired size ${desiredSize}`);
   if (desiredSize > max) throw invalid(`Desired capacity ${desiredSize} can't be greater than max size ${max}`);
+  checkNodeVersion(document.version, cluster.document.version);
   return checkedPool({
     type: 'nodePool',
     clusterId: cluster.document.id,

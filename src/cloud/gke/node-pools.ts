@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { bodyOf, count, opaque, textMap, texts } from '../http/body.ts';
 import { type Call, type Operation, operation } from '../http/operation.ts';
+import { checkSize } from '../model/checks.ts';
 import { clusterIn, settledClusterIn } from './cluster-document.ts';
 import { CLUSTER, listOf, versionOf } from './common.ts';
 import { recordOperation } from './operations.ts';
 import {
   Autoscaling,
+  boundsOf,
   changePool,
   Locations,
   movedTo,
@@ -67,6 +69,12 @@ function updated(call: Call, pool: PoolDocument): Partial<PoolDocument> {
   };
 }
 
+function resized(call: Call, pool: PoolDocument): Partial<PoolDocument> {
+  const size = bodyOf(call, z.object({ nodeCount: count.default(0) })).nodeCount * pool.locations.length;
+  checkSize(size, boundsOf(pool));
+  return { size };
+}
+
 const changing =
   (type: string, change: (call: Call, pool: PoolDocument) => Partial<PoolDocument>) =>
   (call: Call): object => {
@@ -103,13 +111,7 @@ export const NODE_POOL_OPERATIONS: readonly Operation[] = [
   ...[`PUT ${POOL}`, `POST ${POOL}/update`].map((route) =>
     operation('UpdateNodePool', route, changing('UPGRADE_NODES', updated)),
   ),
-  operation(
-    'SetNodePoolSize',
-    `POST ${POOL}[:/]setSize`,
-    changing('SET_NODE_POOL_SIZE', (call, { locations }) => ({
-      size: bodyOf(call, z.object({ nodeCount: count.default(0) })).nodeCount * locations.length,
-    })),
-  ),
+  operation('SetNodePoolSize', `POST ${POOL}[:/]setSize`, changing('SET_NODE_POOL_SIZE', resized)),
   operation(
     'SetNodePoolAutoscaling',
     `POST ${POOL}(:setAutoscaling|/autoscaling)`,

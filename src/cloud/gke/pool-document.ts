@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { omit } from '../../kube/json.ts';
 import { count, overlaid, textMap } from '../http/body.ts';
 import type { Call } from '../http/operation.ts';
-import { checkedPool } from '../model/checks.ts';
+import { checkedPool, checkNodeVersion } from '../model/checks.ts';
 import { invalid } from '../model/errors.ts';
 import { Collection } from '../model/inventory.ts';
 import type { Bounds, NodePool, Resource } from '../model/resource.ts';
@@ -123,7 +123,7 @@ export function newPool({ document: cluster }: Cluster, sent: NewPool): PoolDocu
   };
 }
 
-function boundsOf({ autoscaling, locations }: PoolDocument): Bounds | undefined {
+export function boundsOf({ autoscaling, locations }: PoolDocument): Bounds | undefined {
   if (!autoscaling?.enabled) return undefined;
   const { minNodeCount = 0, maxNodeCount = 0, totalMinNodeCount = 0, totalMaxNodeCount } = autoscaling;
   if (totalMaxNodeCount) return { min: totalMinNodeCount, max: totalMaxNodeCount };
@@ -142,6 +142,7 @@ function poolOf(call: Call, { document: cluster }: Cluster, pool: PoolDocument):
     preemptible,
   } = pool.config;
   const [gpu] = accelerators ?? [];
+  checkNodeVersion(pool.version, cluster.currentMasterVersion);
   return checkedPool({
     type: 'nodePool',
     clusterId: cluster.id,

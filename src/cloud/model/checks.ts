@@ -2,7 +2,7 @@
 import { labelValueProblems, qualifiedNameProblems } from '../../kube/names.ts';
 import { KUBERNETES_VERSION } from '../../kube/version.ts';
 import { invalid } from './errors.ts';
-import type { NodePool } from './resource.ts';
+import type { Bounds, NodePool } from './resource.ts';
 
 const MAX_POOL_SIZE = 5000;
 
@@ -15,6 +15,28 @@ export const minorOf = (version: string): string => version.split('.', 2).join('
 export function checkedVersion(version: string): string {
   if (/^1\.\d{1,2}(\.\d{1,3}(-[\w.]+)?)?$/.test(version)) return version;
   throw invalid(`unsupported Kubernetes version ${version}`);
+}
+
+const minorNumberOf = (version: string): number => Number(version.split('.')[1]);
+
+export function checkUpgrade(from: string, to: string): void {
+  const step = minorNumberOf(to) - minorNumberOf(from);
+  if (step < 0 || step > 1) {
+    throw invalid(`Unsupported Kubernetes minor version update from ${minorOf(from)} to ${minorOf(to)}`);
+  }
+}
+
+export function checkNodeVersion(nodes: string, controlPlane: string): void {
+  if (minorNumberOf(nodes) > minorNumberOf(controlPlane)) {
+    throw invalid(`The node version ${nodes} is newer than the control plane's version ${controlPlane}.`);
+  }
+}
+
+/** A pool that scales is kept within its bounds, so it would never have a size outside them. */
+export function checkSize(size: number, bounds: Bounds | undefined): void {
+  if (bounds && (size < bounds.min || size > bounds.max)) {
+    throw invalid(`The pool is autoscaled from ${bounds.min} to ${bounds.max} nodes, so it cannot have ${size}.`);
+  }
 }
 
 function checkPair(what: string, key: string, value = ''): void {

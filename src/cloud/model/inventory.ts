@@ -1,4 +1,5 @@
 import { compareText } from '../../kube/json.ts';
+import { checkUpgrade } from './checks.ts';
 import { CloudError } from './errors.ts';
 import type { Backing, Change, Resource } from './resource.ts';
 
@@ -154,6 +155,9 @@ export class Collection<Document> {
   #write(resource: Resource<Document>, kind: Change['kind']): Resource<Document> {
     const { instant, backingOf } = this.#options;
     const backing = backingOf?.(resource.document);
+    if (resource.backing?.type === 'controlPlane' && backing?.type === 'controlPlane') {
+      checkUpgrade(resource.backing.version, backing.version);
+    }
     return instant ? this.#inventory.put({ ...resource, backing }) : this.#inventory.begin(resource, kind, backing);
   }
 

@@ -69,6 +69,9 @@ export class Clusters implements ClusterFacts {
     for (const { backing } of resources.values()) {
       if (backing) backings.set(backing.clusterId, [...(backings.get(backing.clusterId) ?? []), backing]);
     }
+    for (const { change } of resources.values()) {
+      if (change?.backing?.type === 'nodePool') this.find(change.backing.clusterId)?.foresee(change.backing);
+    }
     // Each is matched as soon as it runs: until then its controllers see nodes that nobody keeps alive.
     for (const { path, backing } of resources.values()) {
       if (backing?.type !== 'controlPlane') continue;

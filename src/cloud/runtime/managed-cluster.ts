@@ -49,6 +49,8 @@ export class ManagedCluster {
   readonly #standIn: readonly NodePool[];
   /** The pools that the fleet has, by the name of their group. */
   readonly #pools = new Map<string, NodePool>();
+  /** Changes that ask for the size that their pool had when they began, and so leave it to the autoscaler. */
+  readonly #unresized = new WeakSet<NodePool>();
   readonly #hangUps = new Set<() => void>();
   #version = PATCH_VERSION;
   #restoring: boolean;
@@ -84,10 +86,17 @@ export class ManagedCluster {
     return this.#cluster.server.handle(exchange, upgrade, exchange.url.slice(this.#options.mount.pathPrefix.length));
   }
 
-  /** Undefined unless the fleet has this very pool, and scales it. */
+  /** Undefined unless the autoscaler decides the size of this very pool. */
   sizeOf(pool: NodePool): number | undefined {
     const name = groupNameOf(pool);
-    return pool.autoscaling && this.#pools.get(name) === pool ? this.#fleet.sizeOf(name) : undefined;
+    const applies = this.#pools.get(name) === pool || this.#unresized.has(pool);
+    return pool.autoscaling && applies ? this.#fleet.sizeOf(name) : undefined;
+  }
+
+  /** Notes what a pool will become when a change that takes time has ended. */
+  foresee(pool: NodePool): void {
+    const present = this.#pools.get(groupNameOf(pool));
+    if (present && this.sizeOf(present) === pool.count) this.#unresized.add(pool);
   }
 
   async match(backings: readonly Backing[]): Promise<void> {
@@ -127,10 +136,11 @@ export class ManagedCluster {
     this.#pools.set(name, pool);
     const group = nodeGroupOf(adapter, plane.name, pool, machine ?? DEFAULT_MACHINE);
     const { autoscaling } = pool;
-    // After a restart, the Nodes that are there give the size that the autoscaler had chosen, even if there are none.
-    await fleet.setGroup(autoscaling && this.#restoring ? { ...group, count: autoscaling.min } : group);
+    const keepsSize = this.#restoring || this.#unresized.has(pool);
+    // The Nodes that are there give the size that the autoscaler has chosen, even if there are none.
+    await fleet.setGroup(autoscaling && keepsSize ? { ...group, count: autoscaling.min } : group);
     // The fleet leaves the size of a group that scales as it is, which does not suit a caller who names a size.
-    if (autoscaling && !this.#restoring) {
+    if (autoscaling && !keepsSize) {
       await fleet.resize(name, Math.min(Math.max(pool.count, autoscaling.min), autoscaling.max));
     }
   }
