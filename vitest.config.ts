@@ -1,8 +1,11 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
     include: ['{src,test,tools,examples}/**/*.test.ts'],
+    // Many tests spend their time waiting for other programs.
+    maxWorkers: Math.min(availableParallelism() + 2, 8),
     // The source keeps no module-level state, so test files can share what they import.
     isolate: false,
     // Frozen objects prove that nobody changes what the store shares.

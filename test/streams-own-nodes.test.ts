@@ -100,7 +100,7 @@ test("proxying reaches a routed Service's process without the client's credentia
     response.end(JSON.stringify({ method, url, headers, body: (await incoming.toArray()).join('') }));
   }).listen(0, '127.0.0.1');
   new WebSocketServer({ server }).on('connection', (peer) => peer.send('hello', () => peer.close()));
-  context.onTestFinished(() => void server.close().closeAllConnections());
+  context.onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   const route = `default/web=127.0.0.1:${(server.address() as AddressInfo).port}`;
   const { http, kubectl, run, webSocket } = await clusterWithPod(context, ['--route', route]);

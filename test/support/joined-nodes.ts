@@ -6,6 +6,8 @@ import type { Context } from './commands.ts';
 export async function startNodes(context: Context, kubeconfig: string, flags: readonly string[]): Promise<JoinedNodes> {
   await buildKubetwin();
   const nodes = await launchNodes(kubeconfig, flags);
-  context.onTestFinished(async () => void (await nodes.stop()));
+  context.onTestFinished(async () => {
+    await nodes.stop();
+  });
   return nodes;
 }

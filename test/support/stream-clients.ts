@@ -45,7 +45,7 @@ export async function roundTrip(port: number, bytes: Uint8Array | string): Promi
 /** A plain HTTP server on loopback, until the test ends. Gives its port. */
 export async function webServer(context: Context, listener: RequestListener): Promise<number> {
   const server = createServer(listener).listen(0, '127.0.0.1');
-  context.onTestFinished(() => void server.close().closeAllConnections());
+  context.onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return (server.address() as AddressInfo).port;
 }

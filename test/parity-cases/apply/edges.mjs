@@ -1,6 +1,6 @@
 export default ({
-  ns, object, configMap, secret, pod, containers, deployment, statefulSet, job, service, claim, role, rule, widget, widgets, struct, listOf, string, integer, anything, crdVersion, group,
-  get, post, put, del, given, merge, applyAt, apply, setup, keepVersion, observed, edit,
+  object, configMap, pod, containers, statefulSet, service, claim, widget, widgets, struct, listOf, string, integer, anything,
+  get, post, del, merge, applyAt, apply, keepVersion, observed,
 }) => {
   const head = 'apiVersion: v1\nkind: ConfigMap\n';
   const owners = { pick: ['metadata.managedFields'] };
@@ -33,10 +33,8 @@ export default ({
       apply('one', object('PodTemplate', 'twice', { template: { spec: containers({ env: [{ name: 'A', value: '3' }] }) } }), { force: true }),
       post(object('ServiceAccount', 'keyless', { secrets: [{}] })),
     ],
-    order: [
-      ...[['one', 'ABC'], ['two', 'DBE'], ['one', 'CA'], ['two', 'EFD']].map(([manager, letters]) =>
-        apply(manager, object('PodTemplate', 'a', { template: { spec: containers({ env: [...letters].map((name) => ({ name })) }) } }), { pick: ['template.spec.containers'] })),
-    ],
+    order: [['one', 'ABC'], ['two', 'DBE'], ['one', 'CA'], ['two', 'EFD']].map(([manager, letters]) =>
+      apply(manager, object('PodTemplate', 'a', { template: { spec: containers({ env: letters.split('').map((name) => ({ name })) }) } }), { pick: ['template.spec.containers'] })),
     'autoscaler-versions': [
       apply('one', autoscaler('v1', { ...target, maxReplicas: 3, targetCPUUtilizationPercentage: 50 }), spec),
       apply('two', autoscaler('v2', { maxReplicas: 4 }), spec),

@@ -1,4 +1,4 @@
-export default ({ ns, object, configMap, pod, deployment, role, clusterRole, rule, binding, request, get, post, put, del, dry, given, merge, apply, eventually, setup, as, names }) => {
+export default ({ ns, object, configMap, role, rule, binding, request, get, post, put, del, dry, given, merge, apply, eventually, as }) => {
   const whoAmI = (headers) => post(object('SelfSubjectReview', {}), { headers, pick: ['status'] });
   const ann = as(`${ns}-ann`);
   const bearer = (Authorization) => ({ headers: { Authorization } });

@@ -1,5 +1,5 @@
 export default ({
-  ns, object, pod, deployment, replicaSet, statefulSet, daemonSet, job, cronJob, service, claim, persistentVolume, budget, configMap, secret,
+  ns, object, pod, deployment, replicaSet, statefulSet, daemonSet, job, service, claim, persistentVolume, budget, configMap, secret,
   containers, requesting, labelled, ownedBy,
   get, del, post, request, given, merge, strategic, until, settle, gone, setup, each, setPod, runPods, events, withNodes, names, keepUid, pause, table,
 }) => {

@@ -1,7 +1,7 @@
 // What may and may not change once an object exists, and what its subresources let through.
 export default ({
-  ns, object, configMap, secret, pod, containers, container, template, deployment, replicaSet, statefulSet, daemonSet, replicationController, job, cronJob, service, claim, persistentVolume, budget, node, ownedBy,
-  request, get, post, put, del, dry, given, merge, strategic, jsonPatch, edit, table, setup, setPod, keepVersion, keepUid, names, observed, settle, withNodes, pause,
+  ns, object, configMap, pod, containers, template, deployment, replicaSet, statefulSet, daemonSet, replicationController, job, cronJob, service, claim, persistentVolume, budget,
+  request, get, post, put, del, dry, given, merge, strategic, jsonPatch, setup, names, withNodes, pause,
 }) => {
   const trying = (reference, changes, more) => changes.map((change) => merge(`${reference}?dryRun=All`, change, { anyCauseOrder: true, ...more }));
   const specs = (reference, changes) => trying(reference, changes.map((spec) => ({ spec })), { pick: ['spec', 'metadata.generation'] });

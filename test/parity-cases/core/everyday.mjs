@@ -1,5 +1,5 @@
 export default ({
-  ns, object, pod, deployment, statefulSet, service, claim, configMap, secret, containers, requesting, labelled, widget, widgets, struct, string, integer, listOf, cel, anything,
+  object, pod, deployment, statefulSet, service, claim, configMap, secret, containers, requesting, labelled, widget, widgets, struct, string, integer, listOf, cel, anything,
   get, del, post, dry, given, merge, strategic, apply, table, setup, watch, collect, pause,
 }) => ({
   'service-changes-type': [

@@ -1,6 +1,6 @@
 export default ({
-  ns, object, configMap, secret, pod, deployment, service, job, labelled, request, get, post, put, del, dry, given, merge, strategic, jsonPatch, applyAt, apply,
-  table, asTable, metadataOnly, setup, names, keepVersion, keepUid, watch, collect, edit,
+  object, configMap, secret, deployment, job, labelled, request, get, post, put, del, dry, given, merge, strategic, jsonPatch, applyAt,
+  table, asTable, metadataOnly, setup, names, watch, collect,
 }) => {
   const raw = (body, type = 'application/json', more) => request('POST', 'configmaps?dryRun=All', body, { headers: { 'Content-Type': type }, ...more });
   const accepting = (Accept, more) => ({ headers: { Accept }, ...more });

@@ -1,6 +1,6 @@
 export default ({
-  ns, group, crd, crdName, crdVersion, object, widget, widgets, struct, listOf, string, integer, boolean, anything, cel, labelled,
-  request, get, post, put, del, dry, given, merge, strategic, jsonPatch, apply, edit, table, metadataOnly, setup, settle, until, names, keepVersion, watch, collect,
+  group, crd, crdName, crdVersion, widget, widgets, struct, listOf, string, integer, anything, cel,
+  request, get, post, put, del, dry, given, merge, strategic, jsonPatch, apply, table, metadataOnly, settle, until, keepVersion,
 }) => {
   const definition = `customresourcedefinitions/${crdName}`;
   const anyOrder = { anyCauseOrder: true };

@@ -1,4 +1,4 @@
-export default ({ group, crd, crdName, crdVersion, widget, widgets, struct, listOf, string, integer, boolean, anything, cel, get, post, dry, given, merge, apply, table, until, eventually, setup, watch, collect, del, names }) => {
+export default ({ crdName, crdVersion, widget, widgets, struct, listOf, string, integer, anything, cel, get, post, dry, given, merge, until, setup }) => {
   const spec = { pick: ['spec'], anyCauseOrder: true };
   const short = { ...string, maxLength: 40 };
   const holding = (...rules) => cel(...rules.map((rule) => ({ rule })));

@@ -1,6 +1,6 @@
 export default ({
   ns, object, pod, containers, requesting, scheduled, labelled,
-  get, del, given, merge, until, settle, setup, setPod, events, withNodes, pause, table,
+  get, del, given, merge, until, setup, setPod, events, withNodes, pause, table,
 }) => {
   const wanting = (name, spec) => pod(name, { ...scheduled, ...spec });
   const on = (node) => ({ nodeName: `${ns}-${node}` });

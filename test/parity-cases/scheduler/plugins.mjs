@@ -18,7 +18,7 @@ export default ({
   const mounting = (...names) => ({ volumes: names.map((name) => ({ name, persistentVolumeClaim: { claimName: name } })) });
   const inZone = (name) => ({ nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [{ key: ZONE, operator: 'In', values: [name] }] }] } } });
   const lateClass = (more) => given(object('StorageClass', ns, { provisioner: `${ns}.parity.test`, volumeBindingMode: 'WaitForFirstConsumer', ...more }));
-  const bound = (name, volume = {}, spec = {}, labels = undefined) => [
+  const bound = (name, volume = {}, spec = {}, labels) => [
     given(persistentVolume({ name: `${ns}-${name}`, labels }, volume)), settle(`persistentvolumes/${ns}-${name}`, { 'status.phase': 'Available' }),
     given(claim({ name, annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } }, { ...spec, volumeName: `${ns}-${name}` })), pause(200),
   ];
