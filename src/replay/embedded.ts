@@ -83,11 +83,12 @@ export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Pr
   const duration = durationSeconds(options);
   const start = seconds(timelineOf(trace).start);
   const settings = await clusterOptionsFor(options);
+  const runTimes = new RunTimes(trace);
   const cluster = await startCluster({
     ...settings,
     ...(live ? { speed: live.speed } : { clock: 'virtual' }),
     startTime: new Date(start - (live ? live.lead * live.speed : 0)),
-    behaviourOf: new RunTimes(trace).behaviourOf,
+    behaviourOf: runTimes.behaviourOf,
   });
   try {
     const { clock } = cluster;
@@ -101,7 +102,7 @@ export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Pr
       await clock.sleep(start - clock.now(), signal);
     }
     const origin = clock.now();
-    const meter = new Meter(player.timeline, tail, () => clock.now() - origin);
+    const meter = new Meter(player.timeline, runTimes, tail, () => clock.now() - origin);
     const { length } = meter.time;
     attach(meter, cluster, context);
     options.onStart?.(() => meter.time.now() / (length || 1));

@@ -52,6 +52,11 @@ const FIGURES: readonly Figure[] = [
     text: ({ pods }) => (pods.neverScheduled > 0 ? counted(pods.neverScheduled, 'pod') : 'none'),
     warns: ({ pods }) => pods.neverScheduled > 0,
   },
+  {
+    label: 'Cut short',
+    text: ({ pods }) => (pods.cutShort > 0 ? counted(pods.cutShort, 'pod') : undefined),
+    warns: ({ pods }) => pods.cutShort > 0,
+  },
   { label: 'Node-hours', text: ({ nodes }) => formatNumber(nodes.hours, 2) },
   { label: 'Node-hours, recorded', text: ({ nodes }) => nodes.recorded && formatNumber(nodes.recorded.hours, 2) },
   { label: 'Peak nodes', text: ({ nodes }) => formatNumber(nodes.peak) },

@@ -2,6 +2,7 @@
 import { seconds, timestamp } from '../kube/time.ts';
 import type { NodeGroup } from '../node/groups.ts';
 import type { PlayNotes } from '../trace/play/notes.ts';
+import type { RunTimes } from '../trace/play/run-times.ts';
 import type { Timeline } from '../trace/timeline.ts';
 import type { NodeCount } from '../trace/trace.ts';
 import { Gauge, type Reading, sum, Timescale, tidy } from './gauge.ts';
@@ -28,10 +29,10 @@ export class Meter {
   readonly #timeline: Timeline;
 
   /** `elapsed` gives milliseconds of the trace. */
-  constructor(timeline: Timeline, tail: number, elapsed: () => number) {
+  constructor(timeline: Timeline, runTimes: RunTimes, tail: number, elapsed: () => number) {
     this.#timeline = timeline;
     this.time = new Timescale(seconds(timeline.seconds) + tail, elapsed);
-    this.pods = new PodMeter(this.time);
+    this.pods = new PodMeter(this.time, runTimes);
     this.nodes = new NodeMeter(this.time);
   }
 

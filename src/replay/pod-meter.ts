@@ -5,6 +5,7 @@ import { controllerOf } from '../kube/owners.ts';
 import { isTerminal } from '../kube/pods.ts';
 import type { Pod } from '../kube/types.ts';
 import { type Resources, requestsOf } from '../scheduler/state/resources.ts';
+import type { RunTimes } from '../trace/play/run-times.ts';
 import { entryOf } from '../trace/trace.ts';
 import { Gauge, type Timescale, tidy } from './gauge.ts';
 import { ResourceGauges } from './resource-gauges.ts';
@@ -21,7 +22,7 @@ interface Life {
   state: State | undefined;
   /** Set once it is bound. */
   requests?: Resources;
-  hasRun?: boolean;
+  runningSince?: number;
   /** Why the autoscaler adds no node for it. */
   advice?: string;
 }
@@ -53,13 +54,15 @@ export class PodMeter {
   readonly states: Readonly<Record<State, Gauge>>;
   readonly requested: ResourceGauges;
   readonly #time: Timescale;
+  readonly #runTimes: RunTimes;
   readonly #unfinished: Gauge;
   readonly #lives = new Map<string, Life>();
   readonly #waits: number[] = [];
   readonly #neverRan = new Map<string, NeverRan>();
-  readonly #counts = { created: 0, neverScheduled: 0, succeeded: 0, failed: 0, evicted: 0 };
+  readonly #counts = { created: 0, neverScheduled: 0, cutShort: 0, succeeded: 0, failed: 0, evicted: 0 };
 
-  constructor(time: Timescale) {
+  constructor(time: Timescale, runTimes: RunTimes) {
+    this.#runTimes = runTimes;
     this.#time = time;
     this.#unfinished = new Gauge(time);
     this.states = { pending: new Gauge(time), starting: new Gauge(time), running: new Gauge(time) };
@@ -85,7 +88,7 @@ export class PodMeter {
       if (life.state) this.states[life.state].add(-1);
       if (state) this.states[state].add(1);
       life.state = state;
-      life.hasRun ||= state === 'running';
+      if (state === 'running') life.runningSince ??= this.#time.now();
     }
     if (state === undefined) this.#end(life);
   };
@@ -97,7 +100,8 @@ export class PodMeter {
 
   /** Call it once, at the end. */
   read(): ReplayResult['pods'] {
-    for (const life of this.#lives.values()) if (!life.hasRun) this.#noteNeverRan(life, 'At the end');
+    for (const life of this.#lives.values())
+      if (life.runningSince === undefined) this.#noteNeverRan(life, 'At the end');
     const waits = Float64Array.from(this.#waits).sort();
     const upTo = (bound = Infinity): number => waits.filter((wait) => wait <= bound * 1000).length;
     const { created, ...counts } = this.#counts;
@@ -119,14 +123,24 @@ export class PodMeter {
     this.#lives.delete(metadata.uid);
     this.#unfinished.add(-1);
     this.requested.replace(life.requests, undefined);
+    const outcome = metadata.deletionTimestamp ? undefined : status.phase;
     if (isConditionTrue(status.conditions, 'DisruptionTarget')) this.#counts.evicted++;
-    else if (!metadata.deletionTimestamp && status.phase === 'Succeeded') this.#counts.succeeded++;
-    else if (!metadata.deletionTimestamp && status.phase === 'Failed') this.#counts.failed++;
+    else if (outcome === 'Succeeded') this.#counts.succeeded++;
+    else if (outcome === 'Failed') this.#counts.failed++;
+    else if (this.#isCutShort(life)) this.#counts.cutShort++;
     // A controller may make a pod and take it back at once, and such a pod has not waited for anything.
-    const wasFleeting = life.since === this.#time.now() && status.phase !== 'Failed';
-    const hasRun = life.hasRun || status.containerStatuses?.some(({ state }) => state.terminated?.startedAt);
+    const wasFleeting = life.since === this.#time.now() && outcome !== 'Failed';
+    const hasRun =
+      life.runningSince !== undefined || status.containerStatuses?.some(({ state }) => state.terminated?.startedAt);
     if (!hasRun && !wasFleeting)
-      this.#noteNeverRan(life, status.phase === 'Failed' ? 'When it failed' : 'When it was deleted');
+      this.#noteNeverRan(life, outcome === 'Failed' ? 'When it failed' : 'When it was deleted');
+  }
+
+  /** Deletions keep their recorded times, so a pod that starts late may not get to do all of its work. */
+  #isCutShort({ pod, since, runningSince = since }: Life): boolean {
+    if (runningSince === since) return false;
+    const runTime = this.#runTimes.of(pod) ?? Infinity;
+    return runTime !== Infinity && this.#time.now() < runningSince + runTime;
   }
 
   #noteNeverRan(life: Life, moment: string): void {

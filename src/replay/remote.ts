@@ -49,7 +49,8 @@ export async function replayRemote(trace: Trace, options: RemoteReplayOptions): 
       await Promise.all([pods.synced, nodes.synced]);
 
       const origin = clock.now();
-      const meter = new Meter(replay.player.timeline, tail, () => Math.round((clock.now() - origin) * speed));
+      const elapsed = (): number => Math.round((clock.now() - origin) * speed);
+      const meter = new Meter(replay.player.timeline, replay.runTimes, tail, elapsed);
       pods.onChange(meter.pods.onPod);
       nodes.onChange((node, previous) => meter.nodes.onNode(node, previous));
       options.onStart?.(() => meter.time.now() / (meter.time.length || 1));

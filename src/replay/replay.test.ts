@@ -97,6 +97,26 @@ test("a config's scheduler settings decide how soon nodes can go", async (contex
   expect((await replay(trace, { config: configOf(context, fleet, packing) })).nodes.hours).toBe(1.170833);
 });
 
+test('a pod that waits, and so is deleted before its work is done, counts as cut short', async (context) => {
+  // Two of three pods run from 0 to 100 s. The third starts then, and has had 20 of its 100 s when the Job is deleted.
+  const job = aJob('batch', 3);
+  const config = configOf(context, { nodeGroups: [{ ...small, count: 1 }] });
+  const trace = aTrace(
+    [
+      [0, [job]],
+      [120, [], [job]],
+    ],
+    [[job, [100]]],
+  );
+  expect((await replay(trace, { config })).pods).toMatchObject({ succeeded: 2, cutShort: 1, neverRan: [] });
+});
+
+test('a container with only limits counts in the dropped load', async () => {
+  const containers = [{ name: 'no image', resources: { limits: { cpu: 2, memory: '1Gi' } } }];
+  const { notes } = await replay(aTrace([[0, [aDeployment('invalid', 3, { containers })]]]));
+  expect(notes.droppedLoad).toEqual({ pods: 3, cpu: 6, memory: 3 * 2 ** 30 });
+});
+
 test('tells which pods never ran and why, and what load was dropped', async () => {
   const huge = aDeployment('huge', 2, { nodeSelector: { disk: 'tape' } });
   const broken = aPod('broken', {}, { annotations: { 'kubetwin.dev/fail': 'ImagePull' } });

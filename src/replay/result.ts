@@ -38,6 +38,8 @@ export interface ReplayResult {
     readonly created: number;
     readonly peak: number;
     readonly neverScheduled: number;
+    /** Started late, and deleted before their recorded run time was over. */
+    readonly cutShort: number;
     readonly succeeded: number;
     readonly failed: number;
     /** Preempted, or evicted for any other reason. */

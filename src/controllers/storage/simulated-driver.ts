@@ -16,7 +16,7 @@ import { PROVISIONED_BY, PROVISIONER } from './binding.ts';
 import { wantsMoreRoom } from './expander.ts';
 import { unboundByClass } from './indexes.ts';
 
-const DRIVER = 'simulated.kubetwin.dev';
+export const DRIVER = 'simulated.kubetwin.dev';
 const PART = { name: 'simulated-volume-controller', component: DRIVER, addOn: true };
 /** A volume lives in its first user's zone or, failing that, on its node. */
 const TOPOLOGY_KEYS = ['topology.kubernetes.io/zone', 'kubernetes.io/hostname'];

@@ -1,6 +1,6 @@
 // Where a replay departs from its trace. Objects are named by their id in the trace: `apps/v1.Deployment default/web`.
 import { milliValue, parseQuantity, quantityValue } from '../../kube/quantity.ts';
-import { EVERY, valuesAt } from '../places.ts';
+import { EVERY, readAt, valuesAt } from '../places.ts';
 import type { Template } from '../templates.ts';
 
 export interface Load {
@@ -51,7 +51,8 @@ export const addLoads = (a: Load, b: Load, times = 1): Load => ({
 export function loadOf(templates: readonly Template[]): Load {
   return templates.reduce((load, { spec, replicas }) => {
     const requested = (resource: string, read: (amount: string) => number): number =>
-      valuesAt(spec, ['containers', EVERY, 'resources', 'requests', resource])
+      valuesAt(spec, ['containers', EVERY, 'resources'])
+        .map((resources) => readAt(resources, ['requests', resource]) ?? readAt(resources, ['limits', resource]))
         .filter((amount) => typeof amount === 'string' || typeof amount === 'number')
         .map(String)
         .reduce((sum, amount) => sum + (parseQuantity(amount) ? read(amount) : 0), 0);

@@ -11,7 +11,7 @@ import { gvkOf, idOf, type Run, type Trace, type TraceEvent, type TraceObject } 
 import { claimNamesOf, withoutClaims, withoutClaimTemplates } from './claims.ts';
 import { workloadsFor } from './custom-kinds.ts';
 import { addLoads, type Load, loadOf, NO_LOAD, type Notebook } from './notes.ts';
-import { asAuthored, originOf, timed, unplaced, upgraded } from './prepare.ts';
+import { asAuthored, originOf, provisionable, timed, unplaced, upgraded } from './prepare.ts';
 import { runsOf } from './run-times.ts';
 import { StandIns } from './stand-ins.ts';
 import type { PodDraft, Venue } from './venue.ts';
@@ -34,6 +34,7 @@ class NotPlayed extends Error {}
 
 function objectionTo({ kind, apiVersion }: TraceObject, served: ServedKind, { shared }: Venue): string | undefined {
   if (kind === 'Node') return 'nodes come from the cluster, not from a trace';
+  if (kind === 'HorizontalPodAutoscaler') return 'a replay has no usage to scale by, and keeps the recorded replicas';
   const callsOut =
     kind.endsWith('WebhookConfiguration') || splitApiVersion(apiVersion).group === 'apiregistration.k8s.io';
   if (callsOut) return 'it would make the cluster call a server that is not part of the replay';
@@ -130,7 +131,7 @@ export class Performer {
 
     let object = asAuthored(part, kind.namespaced ? venue.namespaceFor(origin.namespace) : undefined);
     object = writeAt(object, ['metadata', 'ownerReferences'], this.#ownersOf(part, origin));
-    if (venue.shared) object = withoutClaimTemplates(object);
+    object = venue.shared ? withoutClaimTemplates(object) : provisionable(object);
     for (const { place } of templatesOf(object, this.#trace.config)) {
       object = updateAt(object, place, (pod) => (isObject(pod) ? this.#podFor(pod, part, origin) : pod));
     }
@@ -172,10 +173,18 @@ export class Performer {
   }
 
   async #delete(object: TraceObject): Promise<void> {
+    if (gvkOf(object) === 'v1.Namespace') return this.#empty(object.metadata.name);
     const id = idOf(object);
     const parts = this.#present.get(id)?.parts ?? [];
     this.#present.delete(id);
     this.#standIns.forget(object);
     for (const part of parts) await this.#writer.delete(part);
+  }
+
+  /** The namespace itself stays. In the trace it has gone, while here it would be refusing new objects for a while. */
+  async #empty(namespace: string): Promise<void> {
+    for (const { object } of this.#present.values()) {
+      if (object.metadata.namespace === namespace && object.kind !== 'Namespace') await this.#delete(object);
+    }
   }
 }

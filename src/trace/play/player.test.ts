@@ -106,6 +106,42 @@ test('whatever pods need and the trace lacks gets a stand-in', async () => {
   expect((await client.get(ConfigMap, inShop('given'))).data).toEqual({ real: 'yes' });
 });
 
+test('pods do not depend on controllers, drivers or later edits that a trace does not hold', async () => {
+  const scaler = traced('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
+    spec: { maxReplicas: 1, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+  });
+  const gated = { ...aDeployment('db', 3, { readinessGates: [{ conditionType: 'a.test/b' }] }), kind: 'StatefulSet' };
+  const foreign = traced('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'a.test' }, { namespace: '' });
+  const claimants = ['fast', ''].flatMap((storageClassName, at) => [
+    traced('v1', 'PersistentVolumeClaim', `disk-${at}`, {
+      spec: { storageClassName, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    }),
+    aPod(`claimant-${at}`, { volumes: [{ name: 'a', persistentVolumeClaim: { claimName: `disk-${at}` } }] }),
+  ]);
+  const stale = traced('v1', 'ConfigMap', 'settings', { data: { old: 'kept' }, immutable: true });
+  const items = ['old', 'new'].map((key) => ({ key, path: key }));
+  const reader = aPod('reader', { volumes: [{ name: 'a', configMap: { name: 'settings', items } }] });
+  const objects = [aDeployment('web', 2), scaler, gated, foreign, ...claimants, stale, reader];
+  const { advance, running, client, player } = await playing(aTrace([[0, objects]]));
+  await advance(600);
+  expect(running()).toHaveLength(8);
+  expect(player.notes().refused).toMatchObject([{ object: 'autoscaling/v2.HorizontalPodAutoscaler shop/web' }]);
+  expect((await client.get(ConfigMap, inShop('settings'))).data).toEqual({ old: 'kept', new: '' });
+});
+
+test('a deleted namespace loses its pods, and can be used again at once', async () => {
+  const shop = traced('v1', 'Namespace', 'shop', {}, { namespace: undefined });
+  const { advance, running } = await playing(
+    aTrace([
+      [0, [shop, aDeployment('old', 2)]],
+      [10, [], [shop]],
+      [11, [shop, aPod('new')]],
+    ]),
+  );
+  await advance(60);
+  expect(running().map(({ metadata }) => metadata.name)).toEqual(['new']);
+});
+
 test('owners within the trace are kept, and others dropped', async () => {
   const owner = (kind: string, name: string) => ({ apiVersion: 'apps/v1', kind, name, uid: 'recorded' });
   const pods = [

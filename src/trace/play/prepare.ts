@@ -1,6 +1,7 @@
 // Turns what a server once held back into what its author could have written. Pure functions.
+import { DRIVER } from '../../controllers/storage/simulated-driver.ts';
 import { isObject, omit } from '../../kube/json.ts';
-import { type Place, readAt, removeAt, writeAt } from '../places.ts';
+import { EVERY, type Place, readAt, removeAt, updateAt, writeAt } from '../places.ts';
 import { gvkOf, type Run, type TraceObject } from '../trace.ts';
 import { ORIGIN_ANNOTATION, RUN_FOR_ANNOTATION } from './run-times.ts';
 import type { PodDraft } from './venue.ts';
@@ -16,7 +17,9 @@ const ASSIGNED: ReadonlyMap<string, readonly Place[]> = new Map([
     [['metadata', 'annotations'], ...inSpec('volumeName', 'selector', 'dataSource', 'dataSourceRef')],
   ],
   // A type demands values that a recording leaves out.
-  ['v1.Secret', [['type']]],
+  ['v1.Secret', [['type'], ['immutable']]],
+  // Keys that pods need may have to be added.
+  ['v1.ConfigMap', [['immutable']]],
   ['batch/v1.Job', inSpec('managedBy')],
   ['apiextensions.k8s.io/v1.CustomResourceDefinition', inSpec('conversion')],
 ]);
@@ -49,10 +52,32 @@ export function asAuthored(object: TraceObject, namespace: string | undefined): 
   return [...(ASSIGNED.get(gvk) ?? []), ...(hasGeneratedSelector ? GENERATED_FOR_JOB : [])].reduce(removeAt, authored);
 }
 
-/** Admission works these out afresh, from stand-ins if need be, and the recorded nodes do not exist. */
+/** Where objects name a storage class. */
+export const CLASS_NAMES = [
+  ['spec', 'storageClassName'],
+  ['spec', 'volumeClaimTemplates', EVERY, 'spec', 'storageClassName'],
+  ['spec', 'volumes', EVERY, 'ephemeral', 'volumeClaimTemplate', 'spec', 'storageClassName'],
+  ['spec', 'template', 'spec', 'volumes', EVERY, 'ephemeral', 'volumeClaimTemplate', 'spec', 'storageClassName'],
+] as const;
+
+/** Neither the recorded cluster's storage drivers nor its hand-made volumes are here, so ours serves every claim. */
+export function provisionable(object: TraceObject): TraceObject {
+  if (object.kind === 'StorageClass') return writeAt(removeAt(object, ['allowedTopologies']), ['provisioner'], DRIVER);
+  const orDefault = (name: unknown): unknown => (name === '' ? undefined : name);
+  return CLASS_NAMES.reduce((result, pattern) => updateAt(result, pattern, orDefault), object);
+}
+
+/**
+ * Admission works these out afresh, from stand-ins if need be, and the recorded nodes do not exist. Nor does whatever
+ * opened the readiness gates, at which a StatefulSet or a rollout would stop.
+ */
 export function unplaced(pod: PodDraft): PodDraft {
   if (!isObject(pod.spec)) return pod;
-  return writeAt(pod, ['spec'], omit(pod.spec, 'nodeName', 'priority', 'preemptionPolicy', 'overhead'));
+  return writeAt(
+    pod,
+    ['spec'],
+    omit(pod.spec, 'nodeName', 'priority', 'preemptionPolicy', 'overhead', 'readinessGates'),
+  );
 }
 
 const restartsForEver = (pod: PodDraft): boolean => (readAt(pod, ['spec', 'restartPolicy']) ?? 'Always') === 'Always';

@@ -1,5 +1,6 @@
 // Empty objects in the place of those that pods need and a trace lacks.
 import type { Client } from '../../client/client.ts';
+import { DRIVER } from '../../controllers/storage/simulated-driver.ts';
 import { ignoreAlreadyExists, ignoreNotFound } from '../../kube/errors.ts';
 import { isObject, type JsonObject } from '../../kube/json.ts';
 import type { Kind } from '../../kube/kind.ts';
@@ -13,10 +14,11 @@ import {
   ServiceAccount,
   StorageClass,
 } from '../../kube/types.ts';
-import { EVERY, readAt, textsAt } from '../places.ts';
+import { readAt, textsAt } from '../places.ts';
 import { type Reference, referencesOf } from '../templates.ts';
 import { appliedObjects, entryOf, type Trace, type TraceObject } from '../trace.ts';
 import type { Notebook } from './notes.ts';
+import { CLASS_NAMES } from './prepare.ts';
 import type { Venue } from './venue.ts';
 
 const KINDS: Readonly<Record<Reference['kind'], Kind>> = {
@@ -28,12 +30,8 @@ const KINDS: Readonly<Record<Reference['kind'], Kind>> = {
   RuntimeClass,
 };
 
-const CLASS_NAMES = [
-  ['spec', 'storageClassName'],
-  ['spec', 'volumeClaimTemplates', EVERY, 'spec', 'storageClassName'],
-  ['spec', 'volumes', EVERY, 'ephemeral', 'volumeClaimTemplate', 'spec', 'storageClassName'],
-  ['spec', 'template', 'spec', 'volumes', EVERY, 'ephemeral', 'volumeClaimTemplate', 'spec', 'storageClassName'],
-] as const;
+const keysOf = (object: unknown): string[] =>
+  ['data', 'binaryData'].flatMap((field) => Object.keys(readAt(object, [field]) ?? {}));
 
 /** What a trace tells of classes that it only names: an admitted pod carries their values. */
 function classFieldsIn(trace: Trace): Map<string, JsonObject> {
@@ -57,8 +55,8 @@ export class StandIns {
   readonly #trace: Trace;
   readonly #venue: Venue;
   readonly #notes: Notebook;
-  /** What is known to exist, by namespace. For a stand-in of ours, the keys that it holds. */
-  readonly #present = new Map<string, Map<string, Set<string> | undefined>>();
+  /** What is known to exist, by namespace, with the keys that it holds. */
+  readonly #present = new Map<string, Map<string, Set<string>>>();
   readonly #references = new WeakMap<JsonObject, readonly Reference[]>();
   #classFields: Map<string, JsonObject> | undefined;
 
@@ -84,53 +82,42 @@ export class StandIns {
     this.#references.set(spec, references);
     for (const { kind, name, keys, optional } of references) {
       if (optional) continue;
-      const ownKeys = await this.#provide(KINDS[kind], namespace, name, () => this.#fieldsFor(kind, name));
-      const lacking = keys.filter((key) => ownKeys?.has(key) === false);
+      const ownKeys = await this.#provide(KINDS[kind], namespace, name, this.#fieldsFor(kind, name));
+      // A tracer notes only changes to a spec, so even a recorded ConfigMap or Secret lacks the keys that came later.
+      const lacking = keys.filter((key) => !ownKeys.has(key));
       if (lacking.length === 0) continue;
+      this.#notes.standIn({ kind, namespace, name });
       const data = Object.fromEntries(lacking.map((key) => [key, '']));
       await this.#client.patch(KINDS[kind], { name, namespace: this.#venue.namespaceFor(namespace) }, 'merge', {
         data,
       });
-      for (const key of lacking) ownKeys?.add(key);
+      for (const key of lacking) ownKeys.add(key);
     }
   }
 
-  /** An unknown class provisions as the cluster's first one does. */
   async provideStorageClasses(object: TraceObject): Promise<void> {
     for (const name of CLASS_NAMES.flatMap((pattern) => textsAt(object, pattern))) {
-      await this.#provide(StorageClass, '', name, async () => {
-        const [model] = (await this.#client.list(StorageClass)).items;
-        return {
-          provisioner: model?.provisioner ?? 'kubernetes.io/no-provisioner',
-          volumeBindingMode: model?.volumeBindingMode,
-        };
-      });
+      await this.#provide(StorageClass, '', name, { provisioner: DRIVER });
     }
   }
 
   /** The trace has written or deleted an object, so what was known of it no longer holds. */
   forget({ kind, metadata: { namespace, name } }: TraceObject): void {
-    if (kind === 'Namespace') this.#present.delete(name);
-    else this.#present.get(namespace ?? '')?.delete(`${kind} ${name}`);
+    this.#present.get(namespace ?? '')?.delete(`${kind} ${name}`);
   }
 
-  async #provide(
-    kind: Kind,
-    namespace: string,
-    name: string,
-    fields: () => Promise<JsonObject> | JsonObject,
-  ): Promise<Set<string> | undefined> {
+  async #provide(kind: Kind, namespace: string, name: string, fields: JsonObject): Promise<Set<string>> {
     const scope = kind.namespaced ? namespace : undefined;
     const present = entryOf(this.#present, scope ?? '', () => new Map());
     const key = `${kind.kind} ${name}`;
-    if (present.has(key)) return present.get(key);
+    const known = present.get(key);
+    if (known) return known;
     const found = await this.#client
       .get(kind, { name, namespace: scope && this.#venue.namespaceFor(scope) })
       .catch(ignoreNotFound);
-    const isMade = found === undefined && (await this.#create(kind, scope, name, await fields()));
+    const isMade = found === undefined && (await this.#create(kind, scope, name, fields));
     if (isMade) this.#notes.standIn({ kind: kind.kind, namespace: scope, name });
-    present.set(key, isMade ? new Set() : undefined);
-    return present.get(key);
+    return entryOf(present, key, () => new Set(keysOf(found)));
   }
 
   #fieldsFor(kind: Reference['kind'], name: string): JsonObject {

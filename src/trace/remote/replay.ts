@@ -32,6 +32,7 @@ export interface RemoteOptions {
 
 export interface RemoteReplay {
   readonly player: Player;
+  readonly runTimes: RunTimes;
   /** Matches the replay's pods. */
   readonly labelSelector: string;
   /** Stops the player, and resolves once all that it made is gone. It works after the context's signal has aborted too. */
@@ -120,16 +121,18 @@ export async function openRemoteReplay(
   };
   const venue = sharedCluster({ name, namespacePrefix, root, confine, podAnnotations });
   const player = new Player(trace, context, { venue, speed, duration });
+  const runTimes = new RunTimes(trace);
   keepPods(context, {
     name,
     speed,
-    runTimes: new RunTimes(trace),
+    runTimes,
     shouldReschedule: (pod) =>
       options.rescheduleInterruptedBarePods === true &&
       player.holds(idOf({ apiVersion: 'v1', kind: 'Pod', metadata: { ...pod.metadata, name: originalNameOf(pod) } })),
   });
   return {
     player,
+    runTimes,
     labelSelector: selectorFor(name),
     cleanUp() {
       ending.abort();
