@@ -270,6 +270,20 @@ describe.concurrent('a pod in Docker', () => {
   });
 });
 
+function statusFrozenWhen(condition: string) {
+  const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'frozen' } };
+  const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['pods/status'] }];
+  const policy = { matchConstraints: { resourceRules }, validations: [{ expression: `!(${condition})` }] };
+  return [
+    { ...common, kind: 'ValidatingAdmissionPolicy', spec: policy },
+    {
+      ...common,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      spec: { policyName: 'frozen', validationActions: ['Deny'] },
+    },
+  ];
+}
+
 test('containers come with a bound pod and go with it or the cluster, and no other is touched', async (context) => {
   const bystander = await engine.docker('run', '-d', '--network=none', '--label=bystander', 'busybox', 'sleep', '600');
   const nodeGroups = [
@@ -290,7 +304,9 @@ test('containers come with a bound pod and go with it or the cluster, and no oth
   await kubectl('delete', 'pod', 'a');
   await poll(() => engine.containers('kubetwin.dev/pod=default/a')).toEqual([]);
   const forged = [{ op: 'replace', path: '/status/containerStatuses/0/containerID', value: `docker://${bystander}` }];
-  await kubectl('annotate', 'node', 'real-1', 'kubetwin.dev/fail=true');
+  // The kubelet would put the true id back.
+  await cluster.apply(statusFrozenWhen(`oldObject.status.containerStatuses[0].containerID.endsWith('${bystander}')`));
+  await cluster.settle();
   await kubectl('patch', 'pod', 'b', '--subresource=status', '--type=json', '-p', JSON.stringify(forged));
   expect((await run('kubectl', ['exec', 'b', '--', 'true'])).stderr).toContain('no longer exists');
 

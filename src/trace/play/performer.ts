@@ -32,7 +32,15 @@ interface Presence {
 
 class NotPlayed extends Error {}
 
-function objectionTo({ kind, apiVersion }: TraceObject, served: ServedKind, { shared }: Venue): string | undefined {
+/** Such an object is not confined by its namespace: it takes a load balancer, a node port, an address or a host name. */
+function facesOutward(object: TraceObject): boolean {
+  if (gvkOf(object) !== 'v1.Service') return /^(Ingress|Gateway|[A-Z]*Route)$/.test(object.kind);
+  const type = readAt(object, ['spec', 'type']);
+  return type === 'LoadBalancer' || type === 'NodePort' || textsAt(object, ['spec', 'externalIPs', EVERY]).length > 0;
+}
+
+function objectionTo(object: TraceObject, served: ServedKind, { shared }: Venue): string | undefined {
+  const { kind, apiVersion } = object;
   if (kind === 'Node') return 'nodes come from the cluster, not from a trace';
   if (kind === 'HorizontalPodAutoscaler') return 'a replay has no usage to scale by, and keeps the recorded replicas';
   const callsOut =
@@ -40,6 +48,7 @@ function objectionTo({ kind, apiVersion }: TraceObject, served: ServedKind, { sh
   if (callsOut) return 'it would make the cluster call a server that is not part of the replay';
   if (shared && !served.namespaced) return "it would act on the whole cluster, beyond the replay's namespaces";
   if (shared && kind === 'PersistentVolumeClaim') return 'it would claim real storage';
+  if (shared && facesOutward(object)) return 'it could draw real traffic, or a real load balancer';
   return undefined;
 }
 

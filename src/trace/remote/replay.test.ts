@@ -89,6 +89,26 @@ test.for([
   expect((await client.list(Namespace, { labelSelector: 'simkube.io/simulation' })).items).toEqual([]);
 });
 
+test('leaves out what would face the outside world', async () => {
+  const { context, advance } = await countingCluster();
+  const service = (name: string, spec: object) =>
+    traced('v1', 'Service', name, { spec: { ports: [{ port: 80 }], ...spec } });
+  const defaultBackend = { service: { name: 'inner', port: { number: 80 } } };
+  const objects = [
+    service('inner', {}),
+    service('balanced', { type: 'LoadBalancer' }),
+    service('addressed', { externalIPs: ['192.0.2.1'] }),
+    traced('networking.k8s.io/v1', 'Ingress', 'door', { spec: { defaultBackend } }),
+  ];
+  const { player } = await openRemoteReplay(aTrace([[0, [...objects, aPod('web')]]]), context, { name: 'test' });
+  await Promise.all([player.play(), advance(1)]);
+  expect(player.notes().refused.map(({ object }) => object.split('/').at(-1))).toEqual([
+    'balanced',
+    'addressed',
+    'door',
+  ]);
+});
+
 test("does not move into someone else's namespace", async () => {
   const { context, client } = await countingCluster();
   await client.create(Namespace, { metadata: { name: 'virtual-shop' } });
