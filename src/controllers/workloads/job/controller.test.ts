@@ -79,3 +79,17 @@ test('a finished Job is kept until its time to live runs out', async ({ stage })
   await stage.cluster.advance('1s');
   expect(await stage.names(Job)).toEqual([]);
 });
+
+test('a Helm hook with no time to live stays long enough for Helm to see it finish', async ({ stage }) => {
+  await stage.create(
+    Job,
+    'work',
+    { ...jobTemplate(), ttlSecondsAfterFinished: 0 },
+    { annotations: { 'helm.sh/hook': 'pre-install' } },
+  );
+  await stage.exit(0);
+  await stage.cluster.advance('29s');
+  expect(await stage.names(Job)).toEqual(['work']);
+  await stage.cluster.advance('1s');
+  expect(await stage.names(Job)).toEqual([]);
+});
