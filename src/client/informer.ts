@@ -51,6 +51,11 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   /** Calls back for each object that is already there, then for every change, until the result is called. */
   onChange(listener: ChangeListener<T>): () => void {
     this.forEach((object, key) => listener(object, undefined, key));
+    return this.onLaterChange(listener);
+  }
+
+  /** Like `onChange`, but not for what is already there. */
+  onLaterChange(listener: ChangeListener<T>): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
@@ -124,6 +129,13 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 
   #replace(items: readonly T[]): void {
+    if (this.size === 0) for (const item of items) this.#change(keyOf(item.metadata), item);
+    else this.#reconcileWith(items);
+    this.#markSynced();
+    this.#wakeWaiters();
+  }
+
+  #reconcileWith(items: readonly T[]): void {
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     for (const key of this.keys()) {
       // An object that was replaced under the same name while we were away is a deletion and a creation.
@@ -132,8 +144,6 @@ export class Informer<T extends KubeObject> extends Cache<T> {
     for (const [key, item] of listed) {
       if (this.getByKey(key)?.metadata.resourceVersion !== item.metadata.resourceVersion) this.#change(key, item);
     }
-    this.#markSynced();
-    this.#wakeWaiters();
   }
 
   #change(key: string, object: T | undefined): void {

@@ -31,6 +31,8 @@ export interface ReconcileContext extends ControllerContext {
     kind: Kind<T>,
     listener: (object: T | undefined, previous: T | undefined) => void,
   ) => void;
+  /** `watch`, for a listener in `setUp` that only enqueues. All objects get a first look anyway, so it skips what is there. */
+  readonly follow: ReconcileContext['watch'];
 }
 
 type Reconciled = Promise<Outcome | void> | Outcome | void;
@@ -94,6 +96,7 @@ async function run<T extends KubeObject, State>(
     events: new EventRecorder(base, { component }),
     enqueue: (ref, delay = 0) => queue.addAfter(keyOf(ref), delay),
     watch: (kind, listener) => onStop(base, informers.of(kind).onChange(listener)),
+    follow: (kind, listener) => onStop(base, informers.of(kind).onLaterChange(listener)),
   };
   const state = definition.setUp?.(context) as State;
 
@@ -103,7 +106,7 @@ async function run<T extends KubeObject, State>(
     queue.add(keyOf({ name: owner.name, namespace: objects.kind.namespaced ? dependent?.metadata.namespace : '' }));
   };
   for (const kind of owns) {
-    context.watch(kind, (object, previous) => {
+    context.follow(kind, (object, previous) => {
       enqueueController(object);
       if (previous?.metadata.ownerReferences !== object?.metadata.ownerReferences) enqueueController(previous);
     });

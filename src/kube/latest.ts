@@ -1,3 +1,4 @@
+import { BoundedMap } from './bounded-map.ts';
 import { equal } from './json.ts';
 
 /** Values that are made one after another are often equal, as the pods of one template are, and can then be one. */
@@ -8,4 +9,23 @@ export class Latest<T> {
     if (this.#value === undefined || !equal(value, this.#value)) this.#value = value;
     return this.#value;
   }
+}
+
+const REMEMBERED_FAMILIES = 64;
+
+/** The latest of something for each `generateName`. Several controllers' runs of like objects arrive interleaved. */
+export class LatestByFamily<T> {
+  readonly #values = new BoundedMap<unknown, T>(REMEMBERED_FAMILIES);
+
+  get(object: unknown): T | undefined {
+    return this.#values.get(familyOf(object));
+  }
+
+  set(object: unknown, value: T): T {
+    return this.#values.set(familyOf(object), value);
+  }
+}
+
+function familyOf(object: unknown): unknown {
+  return (object as { metadata?: { generateName?: unknown } | null } | null | undefined)?.metadata?.generateName;
 }

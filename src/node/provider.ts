@@ -151,6 +151,8 @@ export interface PulledImage {
 export interface ContainerProvider extends ProviderBase {
   /** Set where no code runs, so that a missing Secret may be waived. */
   readonly simulated?: boolean;
+  /** Whether a running pod from before a restart needs no attention until it changes. It is then taken back only at that time. */
+  isAtRest?(pod: Pod): boolean;
   /** Makes what the pod's containers share. For a pod that is taken back after a restart, finds it again. */
   preparePod?(managed: ManagedPod): Awaitable<Sandbox | void>;
   /** Follows the container's `imagePullPolicy`. */

@@ -1,5 +1,6 @@
 import { own } from '../kube/json.ts';
 import type { Kind } from '../kube/kind.ts';
+import { LatestByFamily } from '../kube/latest.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { ApiResource } from '../schema/catalog/catalog.ts';
 import { FieldManager } from '../schema/fields/manager.ts';
@@ -43,7 +44,7 @@ export class Resource {
   readonly #converted = new WeakMap<KubeObject, KubeObject>();
   #collection: Collection<KubeObject> | undefined;
   /** Before its defaults. A new object tends to be much like it. */
-  #latestNew: KubeObject | undefined;
+  readonly #latestNew = new LatestByFamily<KubeObject>();
   #shape: Shape | undefined;
   #zero: KubeObject | undefined;
 
@@ -89,8 +90,8 @@ export class Resource {
     const { strategy } = this;
     const object = strategy.decode
       ? strategy.decode(body, old, unknownFields, applied)
-      : normalise<KubeObject>(this.shape, body, { previous: old ?? this.#latestNew, unknownFields });
-    if (old === undefined) this.#latestNew = object;
+      : normalise<KubeObject>(this.shape, body, { previous: old ?? this.#latestNew.get(body), unknownFields });
+    if (old === undefined) this.#latestNew.set(object, object);
     return strategy.setDefaults?.(object, old) ?? object;
   }
 

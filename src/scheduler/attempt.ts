@@ -32,6 +32,9 @@ export class Attempt {
   readonly shortlist: (Verdict & { readonly nodes: readonly NodeInfo[] }) | undefined;
   readonly #state: ClusterState;
   readonly #checks: Check[] = [];
+  readonly #unsteadyChecks: Check[] = [];
+  /** The position after the last steady check. */
+  readonly #steadyEnd: number = 0;
 
   constructor(info: PodInfo, profile: Profile, state: ClusterState) {
     this.info = info;
@@ -44,7 +47,12 @@ export class Attempt {
         this.veto = { plugin, refusal: test };
         return;
       }
-      if (test) this.#checks.push({ plugin, test, verdict: undefined });
+      if (test) {
+        const check = { plugin, test, verdict: undefined };
+        this.#checks.push(check);
+        if (plugin.steady) this.#steadyEnd = this.#checks.length;
+        else this.#unsteadyChecks.push(check);
+      }
       const nodes = plugin.candidates?.(info)?.flatMap((name) => state.nodes.get(name) ?? []);
       if (nodes)
         this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
@@ -98,7 +106,15 @@ export class Attempt {
   }
 
   #check(node: NodeInfo): Verdict | undefined {
-    for (const check of this.#checks) {
+    const { nodeRules } = this.info.template;
+    const hasPassed = node.passedRules === nodeRules && node.passedProfile === this.profile;
+    const checks = hasPassed ? this.#unsteadyChecks : this.#checks;
+    for (let i = 0; i < checks.length; i++) {
+      const check = checks[i] as Check;
+      if (i === this.#steadyEnd && !hasPassed) {
+        node.passedRules = nodeRules;
+        node.passedProfile = this.profile;
+      }
       const refusal = check.test(node);
       if (refusal === undefined) continue;
       if (check.verdict?.refusal !== refusal) check.verdict = { plugin: check.plugin, refusal };

@@ -167,6 +167,7 @@ export class Backlog {
   #enqueue(waiting: Waiting): Group {
     const { nominated, profile, template, key } = waiting;
     nominated?.nominees.push(waiting);
+    if (nominated) this.#state.nominated++;
     return this.queue.add(waiting, nominated || !profile.groupsPods ? key : template.id);
   }
 
@@ -176,6 +177,7 @@ export class Backlog {
     if (waiting?.nominated === undefined) return;
     const { nominees } = waiting.nominated;
     nominees.splice(nominees.indexOf(waiting), 1);
+    this.#state.nominated--;
     this.queue.improve(waiting.nominated);
     this.queue.consider({ type: 'pod-left', other: waiting });
   }

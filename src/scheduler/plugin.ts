@@ -56,6 +56,8 @@ export interface Plugin {
   readonly reads?: readonly Kind<KubeObject>[];
   /** Set if its filter depends on nothing but the pod, the node and the pods on that node. */
   readonly local?: boolean;
+  /** Set if its filter depends on nothing but the Node object and what `Template.nodeRules` covers. */
+  readonly steady?: boolean;
   /** Loads code that it has come to need. Undefined if there is nothing to wait for. */
   load?(): Promise<void> | undefined;
   /** Whether the pod must not be tried yet. Asked again when the pod or a kind that the plugin reads changes. */

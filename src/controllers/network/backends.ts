@@ -86,7 +86,7 @@ export class Backends {
 
   constructor(context: ReconcileContext) {
     this.#context = context;
-    context.watch(Pod, (changed, old) => {
+    context.follow(Pod, (changed, old) => {
       if (context.informers.of(Service).count(selectingIn, (changed ?? old)?.metadata.namespace ?? '') === 0) return;
       const pod = changed && isAddressable(changed) ? changed : undefined;
       const previous = old && isAddressable(old) ? old : undefined;

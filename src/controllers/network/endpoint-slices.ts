@@ -70,7 +70,7 @@ function groupsOf({ informers }: ReconcileContext, service: Service, pods: reado
 
 function watchNodes(context: ReconcileContext, backends: Backends): void {
   const { informers } = context;
-  context.watch(Node, (node, previous) => {
+  context.follow(Node, (node, previous) => {
     const moved = !node || !previous || zoneOf(node) !== zoneOf(previous);
     const name = (node ?? previous)?.metadata.name ?? '';
     if (moved) for (const pod of informers.of(Pod).lookup(byNodeName, name)) backends.touch(pod);

@@ -86,7 +86,7 @@ export function watchOrphans<T extends KubeObject>(
   kind: Kind<KubeObject>,
 ): void {
   const candidates = context.informers.of(owners.kind);
-  context.watch(kind, (object, previous) => {
+  context.follow(kind, (object, previous) => {
     if (object === undefined || controllerOf(object)) return;
     const { namespace, labels } = object.metadata;
     if (previous && !controllerOf(previous) && equal(previous.metadata.labels, labels)) return;

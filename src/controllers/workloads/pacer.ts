@@ -88,7 +88,7 @@ export function watchPods<T extends KubeObject>(context: ReconcileContext, owner
     const owner = pod && controllerOf(pod);
     if (owner?.kind === owners.kind.kind) pacer.changed({ name: owner.name, namespace: pod?.metadata.namespace });
   };
-  context.watch(Pod, (pod, previous) => {
+  context.follow(Pod, (pod, previous) => {
     tellController(pod);
     if (previous?.metadata.ownerReferences !== pod?.metadata.ownerReferences) tellController(previous);
   });

@@ -8,7 +8,8 @@ import { ignoreNotFound, isConflict } from '../../kube/errors.ts';
 import { equal } from '../../kube/json.ts';
 import { Latest } from '../../kube/latest.ts';
 import { controllerOf } from '../../kube/owners.ts';
-import { isTerminal } from '../../kube/pods.ts';
+import { isPodReady, isTerminal } from '../../kube/pods.ts';
+import { isResizing } from '../../kube/resize.ts';
 import { seconds } from '../../kube/time.ts';
 import {
   ConfigMap,
@@ -44,6 +45,15 @@ export interface PodControllerOptions {
 const REJECTION_PAUSE = seconds(1);
 
 const isReady = ({ status }: Node): boolean => isConditionTrue(status.conditions, 'Ready');
+
+/** Whether a pod that is being taken back can be left without a worker, which makes a fork or a restart far cheaper. */
+function isAtRest(pod: Pod, { provider }: Host): boolean {
+  const { metadata, spec, status } = pod;
+  const isSteady = isPodReady(pod) && status.observedGeneration === metadata.generation && !isResizing(pod);
+  if (!isSteady || (metadata.deletionTimestamp ?? spec.activeDeadlineSeconds ?? spec.ephemeralContainers) !== undefined)
+    return false;
+  return 'startContainer' in provider && provider.isAtRest?.(pod) === true;
+}
 
 export class PodController {
   readonly #context: WorkerContext;
@@ -158,7 +168,7 @@ export class PodController {
     if (this.#options.podFilter?.(pod) === false) {
       worker?.release();
       this.#drop(uid);
-    } else {
+    } else if (worker !== undefined || pod !== previous || !isAtRest(pod, host)) {
       this.#unseen.set(uid, pod);
       if (!this.#writing.has(uid)) queue.add(uid);
     }

@@ -25,9 +25,10 @@ function anyAround(all: readonly DomainCounts[], node: NodeInfo): boolean {
 }
 
 export function interPodAffinity(
-  { state: { census }, informers }: PluginContext,
+  { state, informers }: PluginContext,
   { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods }: InterPodAffinityArgs = {},
 ): Plugin {
+  const { census } = state;
   const namespaces = informers.of(Namespace);
 
   const reaches = (term: AffinityTerm, namespace = ''): boolean =>
@@ -71,6 +72,7 @@ export function interPodAffinity(
     reads: [Namespace],
     filter(info) {
       const { pod, template } = info;
+      if (template.terms.length === 0 && census.termCount === 0 && state.nominated === 0) return undefined;
       const hasCompany = companyTest(info);
       const shunned = template.terms.filter(forbids).map((term) => spread(selectedBy([term]), term));
       let shunning: readonly DomainCounts[] = [];

@@ -18,6 +18,7 @@ const PORTS_TAKEN = occupied("node(s) didn't have free ports for the requested p
 export const nodeUnschedulable: Plugin = {
   name: 'NodeUnschedulable',
   local: true,
+  steady: true,
   filter: ({ pod }) =>
     untoleratedTaint(CORDON, pod.spec.tolerations) && (({ cordoned }) => (cordoned ? CORDONED : undefined)),
 };
@@ -37,6 +38,7 @@ export const schedulingGates: Plugin = {
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
   local: true,
+  steady: true,
   filter({ pod }) {
     const { tolerations } = pod.spec;
     return ({ taints }) => (taints && untoleratedTaint(taints, tolerations) ? TAINTED : undefined);
@@ -71,6 +73,7 @@ export function nodeAffinity(added?: NodeAffinity): Plugin {
   return {
     name: 'NodeAffinity',
     local: true,
+    steady: true,
     candidates,
     filter(info) {
       const isSelected = info.template.nodeAffinity;

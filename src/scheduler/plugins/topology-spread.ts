@@ -96,7 +96,8 @@ export function topologySpread(
         return { everywhere, countIn: counter(), slack, counts };
       });
       return (node) => {
-        for (const { everywhere, countIn, slack, counts } of limits) {
+        for (let i = 0; i < limits.length; i++) {
+          const { everywhere, countIn, slack, counts } = limits[i] as (typeof limits)[number];
           const domain = everywhere.domainOf(node);
           if (domain === undefined) return UNLABELLED;
           const excess = countIn(domain) - slack;

@@ -16,6 +16,8 @@ const CHANGEABLE = ['containers', 'initContainers', 'resources', 'tolerations', 
 
 /** Nodes and the pods on them, bound or about to be, with every total that the plugins read. */
 export class ClusterState {
+  /** How many waiting pods have been promised a node. */
+  nominated = 0;
   readonly #nodes = new Map<string, NodeInfo>();
   readonly census = new Census(this.#nodes);
   readonly #templates = new Templates();

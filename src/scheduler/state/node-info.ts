@@ -27,6 +27,9 @@ export class NodeInfo {
   cordoned = false;
   /** Grows with every change to the node or its pods. */
   version = 0;
+  /** The profile and `nodeRules` of the latest pod that all steady filters have let onto the Node as it is now. */
+  passedProfile: object | undefined;
+  passedRules: object | undefined;
 
   constructor(node: Node, slot: number) {
     this.name = node.metadata.name;
@@ -37,6 +40,7 @@ export class NodeInfo {
 
   update(node: Node): void {
     this.version++;
+    this.passedRules = undefined;
     this.node = node;
     this.allocatable = new Resources(node.status.allocatable);
     this.maxPods = this.allocatable.get('pods');

@@ -2,6 +2,7 @@
 import { BoundedMap } from '../../kube/bounded-map.ts';
 import { nodeAffinityTest, type NodeTest } from '../../kube/fit.ts';
 import { equal } from '../../kube/json.ts';
+import { LatestByFamily } from '../../kube/latest.ts';
 import { controllerOf } from '../../kube/owners.ts';
 import { agreeIn, isSidecar } from '../../kube/pods.ts';
 import { heldSpec, isResizing } from '../../kube/resize.ts';
@@ -31,6 +32,8 @@ export interface AffinityTerm {
 export interface Template {
   /** Pods with one id are interchangeable: where one fits, so would another. */
   readonly id: string;
+  /** The same object for pods with the same tolerations, node selector and node affinity. */
+  readonly nodeRules: object;
   readonly priority: number;
   readonly requests: Resources;
   readonly nominalRequests: Resources;
@@ -118,26 +121,39 @@ function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string):
 
 export class Templates {
   readonly #known = new BoundedMap<string, Template>(REMEMBERED_TEMPLATES);
-  #latest: { readonly pod: Pod; readonly template: Template } | undefined;
+  readonly #nodeRules = new BoundedMap<string, object>(REMEMBERED_TEMPLATES);
+  readonly #latest = new LatestByFamily<{ readonly pod: Pod; readonly template: Template }>();
 
   of(given: Pod): Template {
     const pod = isResizing(given) ? { ...given, spec: heldSpec(given) } : given;
     const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
-    const latest = this.#latest;
+    const latest = this.#latest.get(pod);
     if (latest && isAlike(pod, latest.pod) && volumes.length === 0 && latest.template.volumes.length === 0)
       return latest.template;
     const id = idOf(pod, volumes);
-    const template = this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, pod, volumes));
-    this.#latest = { pod, template };
+    const template =
+      this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, this.#nodeRulesOf(pod.spec), pod, volumes));
+    this.#latest.set(pod, { pod, template });
     return template;
+  }
+
+  #nodeRulesOf({ tolerations, nodeSelector, affinity }: PodSpec): object {
+    const text = JSON.stringify([tolerations, nodeSelector, affinity?.nodeAffinity]);
+    return this.#nodeRules.get(text) ?? this.#nodeRules.set(text, {});
   }
 }
 
-function parseTemplate(id: string, { metadata: { namespace = '' }, spec }: Pod, volumes: readonly Volume[]): Template {
+function parseTemplate(
+  id: string,
+  nodeRules: object,
+  { metadata: { namespace = '' }, spec }: Pod,
+  volumes: readonly Volume[],
+): Template {
   const { affinity, nodeSelector } = spec;
   const isChoosy = nodeSelector ?? affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   return {
     id,
+    nodeRules,
     priority: spec.priority ?? 0,
     requests: requestsOf(spec),
     nominalRequests: nominalRequestsOf(spec),

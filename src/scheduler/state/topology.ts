@@ -92,7 +92,7 @@ export class DomainCounts {
   }
 
   get least(): number {
-    if (this.#counts.size < this.topology.size || this.isEmpty) return 0;
+    if (this.#counts.size === 0 || this.#counts.size < this.topology.size) return 0;
     return (this.#least ??= Math.min(...this.#histogram.keys()));
   }
 

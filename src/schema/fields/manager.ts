@@ -2,6 +2,7 @@
 import { badRequest } from '../../kube/errors.ts';
 import { equal, type JsonObject, valueAt } from '../../kube/json.ts';
 import { splitApiVersion } from '../../kube/kind.ts';
+import { LatestByFamily } from '../../kube/latest.ts';
 import type { Shape } from '../shape.ts';
 import { Comparer, type Comparison } from './compare.ts';
 import { claimedFields, describeMisfits } from './config.ts';
@@ -75,7 +76,7 @@ export class FieldManager {
   readonly #pool = new FieldSetPool();
   readonly #comparer = new Comparer(this.#pool);
   /** The latest creations, newest first. Objects tend to come in runs of a few sorts. */
-  #creations: Creation[] = [];
+  readonly #creations = new LatestByFamily<readonly Creation[]>();
 
   constructor(options: FieldManagerOptions) {
     this.#options = options;
@@ -139,16 +140,15 @@ export class FieldManager {
 
   #recordCreation(object: object, manager: string, now: string): readonly Entry[] {
     const { shape, empty } = this.#options;
-    const like = this.#creations.find(
-      (each) => each.manager === manager && haveSameFields(shape, each.object, object, empty),
-    );
+    const earlier = this.#creations.get(object) ?? [];
+    const like = earlier.find((each) => each.manager === manager && haveSameFields(shape, each.object, object, empty));
     if (like) {
       const [entry] = like.entries;
       if (entry && entry.time !== now) like.entries = [makeEntry(entry, entry.fieldsV1, now)];
       return like.entries;
     }
     const entries = this.#recordUpdate([], undefined, object, manager, now);
-    this.#creations = [{ object, manager, entries }, ...this.#creations.slice(0, REMEMBERED_CREATIONS - 1)];
+    this.#creations.set(object, [{ object, manager, entries }, ...earlier.slice(0, REMEMBERED_CREATIONS - 1)]);
     return entries;
   }
 

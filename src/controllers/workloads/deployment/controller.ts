@@ -42,7 +42,7 @@ export const deploymentController = defineController({
   setUp(context) {
     watchOrphans(context, deployments, ReplicaSet);
     const pacer = new Pacer(context, Deployment);
-    context.watch(Pod, (pod, previous) => {
+    context.follow(Pod, (pod, previous) => {
       if (previous === undefined || isTerminal(previous) || (pod && !isTerminal(pod))) return;
       const deployment = deploymentOf(context, previous);
       if (deployment && !isRolling(deployment)) pacer.changed(deployment.metadata);

@@ -28,7 +28,7 @@ const budgets = defineController({
   setUp(context) {
     const pacer = new Pacer(context, PodDisruptionBudget);
     const all = context.informers.of(PodDisruptionBudget);
-    context.watch(Pod, (pod, previous) => {
+    context.follow(Pod, (pod, previous) => {
       if (all.size === 0 || (pod && previous && countsAlike(pod, previous))) return;
       for (const { metadata, spec } of all.inNamespace((pod ?? previous)?.metadata.namespace)) {
         const selector = selectorOf(spec.selector);

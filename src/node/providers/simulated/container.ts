@@ -20,6 +20,9 @@ const FAILED_PROBE = 'the pod asks for this failure through kubetwin.dev/fail';
 
 export const helmHookOf = ({ metadata }: Pod): string | undefined => own(metadata.annotations, 'helm.sh/hook');
 
+/** Such a pod succeeds at once unless it is told otherwise. */
+export const isTask = (pod: Pod): boolean => controllerOf(pod)?.kind === 'Job' || helmHookOf(pod) !== undefined;
+
 /** One run of a container that is nothing but timers. It has none unless something is to happen. */
 export class SimulatedContainer implements RunningContainer {
   readonly id: string;
@@ -92,8 +95,8 @@ export class SimulatedContainer implements RunningContainer {
     const run = this.#run;
     const { pod } = run.managed;
     const owner = controllerOf(pod)?.kind;
-    const isTask = run.role === 'init' || (run.role === 'main' && (owner === 'Job' || helmHookOf(pod) !== undefined));
-    const endsAtOnce = exitCode !== undefined || fail === 'OOMKilled' || fail === 'Evicted' || (isTask && !fail);
+    const isShort = run.role === 'init' || (run.role === 'main' && isTask(pod));
+    const endsAtOnce = exitCode !== undefined || fail === 'OOMKilled' || fail === 'Evicted' || (isShort && !fail);
     this.#endsByItself = runFor !== undefined || endsAtOnce;
     if (!this.#endsByItself) return;
     const duration = this.#draw(runFor, `run${run.restartCount}`);

@@ -22,7 +22,7 @@ import type {
   Usage,
 } from '../../provider.ts';
 import { type Behaviour, behaviourOf, draw, type PodRule } from './behaviour.ts';
-import { helmHookOf, SimulatedContainer, type Simulation } from './container.ts';
+import { helmHookOf, isTask, SimulatedContainer, type Simulation } from './container.ts';
 import { answerExec, logLines } from './output.ts';
 import { stoppingOf } from './stopping.ts';
 
@@ -54,6 +54,14 @@ export class SimulatedProvider implements ContainerProvider {
     this.#context = context;
     this.#options = options;
     this.#simulation = { clock: context.clock, behaviourOf: (run) => this.#behaviourOfRun(run) };
+  }
+
+  isAtRest(pod: Pod): boolean {
+    const isUneventful = (container: Container): boolean => {
+      const { runFor, exitCode, fail } = this.#behaviour(pod, container);
+      return (runFor ?? exitCode ?? fail) === undefined;
+    };
+    return !isTask(pod) && allContainers(pod.spec).every(isUneventful);
   }
 
   /** `start-after` is spent here, unless there are init containers to spend it in. */

@@ -1,5 +1,6 @@
 // The pods of one template differ only in their names and in that of their token volume, so one check does for all.
 import { equal, isObject, own } from '../../../kube/json.ts';
+import { LatestByFamily } from '../../../kube/latest.ts';
 import { allContainers } from '../../../kube/pods.ts';
 import type { Container, Pod, PodSpec } from '../../../kube/types.ts';
 
@@ -37,11 +38,12 @@ function equalRenamed(a: unknown, b: unknown, from: string | undefined, to: stri
 
 /** Remembers the latest pod that a check of its spec and annotations found nothing in. */
 export class LikePods {
-  #passed: Pod | undefined;
+  readonly #passed = new LatestByFamily<Pod>();
 
   /** Whether that check would find nothing in this one either. */
-  covers({ metadata, spec }: Pod): boolean {
-    const passed = this.#passed;
+  covers(pod: Pod): boolean {
+    const { metadata, spec } = pod;
+    const passed = this.#passed.get(pod);
     if (passed === undefined || !equal(metadata.annotations, passed.metadata.annotations)) return false;
     const [from, to] = [tokenVolumeOf(passed.spec), tokenVolumeOf(spec)];
     return (
@@ -55,6 +57,6 @@ export class LikePods {
     const name = tokenVolumeOf(pod.spec);
     const uses = name === undefined ? 0 : JSON.stringify(pod.spec).split(name).length - 1;
     // Anywhere but in the volume and its mounts, another name could matter.
-    if (uses <= 1 + allContainers(pod.spec).length && isAddedLast(pod.spec, name)) this.#passed = pod;
+    if (uses <= 1 + allContainers(pod.spec).length && isAddedLast(pod.spec, name)) this.#passed.set(pod, pod);
   }
 }
