@@ -63,10 +63,10 @@ export async function commandFiles(chunks: ReadonlyMap<string, Chunk>): Promise<
   return files;
 }
 
-/** Starts and stops one cluster, so that the cache holds exactly the functions that this takes. */
+/** Starts, uses and stops one cluster, so that the cache holds exactly the functions that this takes. */
 export function writeCodeCache(): void {
   const home = mkdtempSync(join(tmpdir(), 'kubetwin-build-'));
-  const args = ['dist/kubetwin.cjs', 'run', '--', process.execPath, '--version'];
+  const args = ['dist/kubetwin.cjs', 'run', '--', process.execPath, 'scripts/build/trial.cjs'];
   const env = { ...process.env, KUBETWIN_HOME: home, KUBETWIN_WRITE_CODE_CACHE: '1' };
   const { status, stderr } = spawnSync(process.execPath, args, {
     env,

@@ -54,6 +54,13 @@ export function expireEvents({ store, clock, logger }: Services): void {
     open.revision = revision;
   }
 
-  for (const { key } of events.view().range()) note(key, store.revision);
+  if (events.size > 0) {
+    // Their keys are listed only when the time comes, since a fork should not pay for them.
+    const { revision } = store;
+    clock.after(COHORT_PERIOD + TIME_TO_LIVE, () => {
+      const keys = Array.from(events.view().range(), ({ key }) => key);
+      expireAt(clock.now(), { closesAt: 0, keys, revision });
+    });
+  }
   events.subscribe(({ key, entry, revision }) => entry && note(key, revision));
 }

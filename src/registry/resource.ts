@@ -38,6 +38,8 @@ export class Resource {
   readonly servedSince: number;
   /** Called when the resource stops being served, or is replaced by a new definition. */
   readonly onRetire = new Set<() => void>();
+  /** Of the latest new objects that passed validation. What the next shares with them need not be checked again. */
+  readonly soundMetadata = new LatestByFamily<KubeObject['metadata']>();
   readonly #definition: ResourceDefinition;
   readonly #store: Store<KubeObject>;
   readonly #fieldManagers = new Map<string, FieldManager>();

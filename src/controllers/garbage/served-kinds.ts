@@ -93,7 +93,9 @@ export class ServedKinds {
       stop();
       this.#sources.delete(id);
     }
-    for (const [id, kind] of served) if (!this.#sources.has(id)) this.#add(id, kind);
+    // All are added before any is listened to, or every dependent of a kind that comes later would seem to lack its owner.
+    const added = [...served].flatMap(([id, kind]) => (this.#sources.has(id) ? [] : this.#add(id, kind)));
+    for (const listen of added) listen();
     this.#listener.refreshed();
 
     const definitions = informers.of(CustomResourceDefinition).list();
@@ -101,19 +103,23 @@ export class ServedKinds {
     if (awaited) throw serviceUnavailable(`discovery does not list ${awaited.metadata.name} yet`);
   }
 
-  #add(id: string, kind: ServedKind): void {
+  /** Gives the function that starts listening. */
+  #add(id: string, kind: ServedKind): () => void {
     if (IGNORED.includes(id) || !NEEDED_VERBS.every((verb) => kind.verbs.includes(verb))) {
       this.#sources.set(id, { id, kind, stop: () => {} });
-      return;
+      return () => {};
     }
     const { client, clock, logger, informers } = this.#context;
     // A kind that only we need stays out of the shared caches: if it cannot be listed, it must hold up nobody else.
     const shared = informers.running(kind);
     const cache =
       shared ?? new Informer(kind, { client, clock, logger: { ...logger, warn: (text) => logger.debug(text) } });
-    const source = { id, kind, cache, stop: () => (shared ? unwatch() : cache.stop()) };
+    let unwatch: (() => void) | undefined;
+    const source = { id, kind, cache, stop: () => (shared ? unwatch?.() : cache.stop()) };
     this.#sources.set(id, source);
-    const unwatch = cache.onChange((object, previous) => this.#listener.changed(source, object, previous));
-    void cache.synced.then(() => this.#listener.refreshed());
+    return () => {
+      unwatch = cache.onChange((object, previous) => this.#listener.changed(source, object, previous));
+      void cache.synced.then(() => this.#listener.refreshed());
+    };
   }
 }

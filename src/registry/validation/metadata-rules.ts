@@ -43,8 +43,16 @@ const USUAL_ROUNDS: readonly Round[] = ['change'];
 
 export function checkNewMetadata(resource: Resource, object: KubeObject, root: Field): void {
   const at = root.child('metadata');
-  checkObjectMeta(object.metadata, at, resource.kind.namespaced, resource.strategy.nameRule ?? dnsSubdomainName);
+  const { kind, strategy, soundMetadata } = resource;
+  checkObjectMeta(
+    object.metadata,
+    at,
+    kind.namespaced,
+    strategy.nameRule ?? dnsSubdomainName,
+    soundMetadata.get(object),
+  );
   checkFinalizerDomains(resource, object, at);
+  if (at.errors.length === 0) soundMetadata.set(object, object.metadata);
 }
 
 export function checkChangedMetadata(

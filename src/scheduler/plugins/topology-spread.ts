@@ -42,12 +42,12 @@ function scopeOf(
   rule: TopologySpreadConstraint,
   keys: readonly string[],
 ): Scope | undefined {
-  const { nodeSelector, affinity, tolerations } = pod.spec;
+  const { tolerations } = pod.spec;
   const isSelected = rule.nodeAffinityPolicy === 'Ignore' ? undefined : template.nodeAffinity;
   const heedsTaints = rule.nodeTaintsPolicy === 'Honor';
   if (!isSelected && !heedsTaints && keys.length <= 1) return undefined;
   return {
-    id: JSON.stringify([keys, isSelected && [nodeSelector, affinity?.nodeAffinity], heedsTaints && [tolerations]]),
+    id: `${keys.join()} ${Boolean(isSelected)} ${heedsTaints} ${isSelected || heedsTaints ? template.nodeRules : ''}`,
     admits: ({ node, taints }) =>
       keys.every((key) => own(node.metadata.labels, key) !== undefined) &&
       isSelected?.(node) !== false &&

@@ -29,7 +29,7 @@ export class NodeInfo {
   version = 0;
   /** The profile and `nodeRules` of the latest pod that all steady filters have let onto the Node as it is now. */
   passedProfile: object | undefined;
-  passedRules: object | undefined;
+  passedRules: number | undefined;
 
   constructor(node: Node, slot: number) {
     this.name = node.metadata.name;

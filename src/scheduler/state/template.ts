@@ -32,8 +32,8 @@ export interface AffinityTerm {
 export interface Template {
   /** Pods with one id are interchangeable: where one fits, so would another. */
   readonly id: string;
-  /** The same object for pods with the same tolerations, node selector and node affinity. */
-  readonly nodeRules: object;
+  /** Equal only for pods with the same tolerations, node selector and node affinity. */
+  readonly nodeRules: number;
   readonly priority: number;
   readonly requests: Resources;
   readonly nominalRequests: Resources;
@@ -121,7 +121,8 @@ function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string):
 
 export class Templates {
   readonly #known = new BoundedMap<string, Template>(REMEMBERED_TEMPLATES);
-  readonly #nodeRules = new BoundedMap<string, object>(REMEMBERED_TEMPLATES);
+  readonly #nodeRules = new BoundedMap<string, number>(REMEMBERED_TEMPLATES);
+  #lastNodeRules = 0;
   readonly #latest = new LatestByFamily<{ readonly pod: Pod; readonly template: Template }>();
 
   of(given: Pod): Template {
@@ -137,15 +138,15 @@ export class Templates {
     return template;
   }
 
-  #nodeRulesOf({ tolerations, nodeSelector, affinity }: PodSpec): object {
+  #nodeRulesOf({ tolerations, nodeSelector, affinity }: PodSpec): number {
     const text = JSON.stringify([tolerations, nodeSelector, affinity?.nodeAffinity]);
-    return this.#nodeRules.get(text) ?? this.#nodeRules.set(text, {});
+    return this.#nodeRules.get(text) ?? this.#nodeRules.set(text, ++this.#lastNodeRules);
   }
 }
 
 function parseTemplate(
   id: string,
-  nodeRules: object,
+  nodeRules: number,
   { metadata: { namespace = '' }, spec }: Pod,
   volumes: readonly Volume[],
 ): Template {
