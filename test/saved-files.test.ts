@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRemoteSettings } from '../src/client/remote-settings.ts';
-import { readConfiguration } from '../src/cluster/config-schema.ts';
+import { readConfiguration } from '../src/cluster/config/schema.ts';
 import { loadProfiles } from '../src/scheduler/config.ts';
 import { virtualCluster } from './support/clusters.ts';
 import { type Context, temporaryFolder } from './support/commands.ts';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CloudAddress } from '../cloud/environment.ts';
 import type { RunningCloud } from '../cloud/start.ts';
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { UsageError } from '../kube/errors.ts';
 import { isRunning, stateFolder } from './state.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { type RunningCluster, startCluster } from '../cluster/start.ts';
 import { type ClusterFlags, clusterOptionsOf } from './cluster-flags.ts';
 import { say } from './logger.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
-import { writePrivateFile } from '../cluster/private-file.ts';
-import { visitCluster } from '../cluster/visit.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
+import { visitCluster } from '../cluster/components/visit.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { formatDuration, seconds } from '../kube/time.ts';
 import { formatYaml } from '../schema/yaml.ts';

@@ -2,7 +2,7 @@ import { accessSync, constants, mkdirSync, mkdtempSync, rmSync, statSync, writeF
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { Lifetime } from '../kube/lifetime.ts';
 import { formatDuration, minutes, seconds } from '../kube/time.ts';

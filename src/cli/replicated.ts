@@ -5,7 +5,7 @@ import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { Lifetime } from '../kube/lifetime.ts';
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { readDocuments } from '../schema/files.ts';
 import { EtcdClient } from '../store/etcd/client.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { ComponentContext } from '../client/component.ts';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
-import { visitCluster } from '../cluster/visit.ts';
+import { visitCluster } from '../cluster/components/visit.ts';
 import { UsageError } from '../kube/errors.ts';
 import { timestamp } from '../kube/time.ts';
 import { formatYaml } from '../schema/yaml.ts';

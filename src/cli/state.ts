@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { UsageError } from '../kube/errors.ts';
 import { dnsLabelProblems } from '../kube/names.ts';
 

@@ -1,5 +1,5 @@
 // What the `trace` commands do, apart from their flags so that it loads only when one of them runs.
-import { writePrivateFile } from '../cluster/private-file.ts';
+import { writePrivateFile } from '../cluster/storage/private-file.ts';
 import { UsageError } from '../kube/errors.ts';
 import { formatDuration, hours, seconds, timestamp } from '../kube/time.ts';
 import { readTextFile } from '../schema/files.ts';

@@ -1,8 +1,8 @@
 // The one place where the parts of `kubetwin cloud` are wired together.
 import { RealClock } from '../clock/real.ts';
 import { Random } from '../clock/random.ts';
-import { routesOf } from '../cluster/api.ts';
-import { addressesOf, endpointAt } from '../cluster/endpoint.ts';
+import { routesOf } from '../cluster/serving/api.ts';
+import { addressesOf, endpointAt } from '../cluster/serving/endpoint.ts';
 import { Lifetime } from '../kube/lifetime.ts';
 import { SILENT } from '../kube/logger.ts';
 import { issueServing } from '../transport/certificates.ts';

@@ -1,8 +1,8 @@
 import type { Logger } from '../kube/logger.ts';
 import type { SchedulerPlugin } from '../scheduler/custom-plugins.ts';
 import type { SimulatedOptions } from '../node/providers/simulated/provider.ts';
-import type { FleetConfig } from './config.ts';
-import type { Fault } from './faults.ts';
+import type { FleetConfig } from './config/config.ts';
+import type { Fault } from './library/faults.ts';
 
 /** Every option has a flag of `kubetwin up` with the same meaning. */
 export interface ClusterOptions extends FleetConfig {

@@ -1,47 +1,34 @@
-// The one place where the parts of a cluster are wired together.
+// Wires the parts of a cluster together, in the order in which they start.
 import type { Api } from '../api/api.ts';
-import { MASTERS } from '../auth/users.ts';
 import { Client } from '../client/client.ts';
 import { formatKubeconfig } from '../client/format-kubeconfig.ts';
-import { InProcessConnection } from '../client/in-process.ts';
 import type { Clock } from '../clock/clock.ts';
 import { Random } from '../clock/random.ts';
-import { formatIp, ipAt } from '../kube/ip.ts';
 import { Lifetime } from '../kube/lifetime.ts';
 import { type Logger, SILENT } from '../kube/logger.ts';
-import type { User } from '../kube/request.ts';
 import { Node } from '../kube/types.ts';
 import { Waivers } from '../kube/waivers.ts';
 import type { Fleet } from '../node/fleet.ts';
-import type { NodeDirectory } from '../node/pod-access.ts';
 import type { Plugin } from '../registry/admission/plugin.ts';
-import { bootstrap } from '../registry/bootstrap.ts';
-import { serveCustomResources } from '../registry/custom/controller.ts';
-import { expireEvents } from '../registry/event-expiry.ts';
-import { primaryRange } from '../registry/kinds/core/services/cluster-ips.ts';
-import { ApiServer } from '../server/server.ts';
-import { createAggregation } from './aggregation.ts';
-import { adminRoute } from './admin-route.ts';
-import { createApi } from './api.ts';
-import { writeAuditLog } from './audit-log.ts';
-import { autoscale } from './autoscaling.ts';
-import { Components, startControllers } from './components.ts';
-import { ADMIN, type Credentials } from './credentials.ts';
-import { DockerLink } from './docker.ts';
-import { type Endpoint, type Mount, openEndpoint } from './endpoint.ts';
-import { FaultInjector } from './faults.ts';
-import { type FleetPlan, fillFleet } from './fleet.ts';
-import type { Origin } from './fork.ts';
-import { applyManifests } from './manifests.ts';
-import { serveMetricsApi } from './metrics-api.ts';
-import { createNodes, hasOwnNodes, planNodes } from './nodes.ts';
+import type { ApiServer } from '../server/server.ts';
+import { Components } from './components/components.ts';
+import { lead, type Leadership } from './components/lead.ts';
+import { FaultInjector } from './library/faults.ts';
+import type { Origin } from './library/fork.ts';
+import { DockerLink } from './nodes/docker.ts';
+import type { FleetPlan } from './nodes/fleet.ts';
+import { hasOwnNodes, type OwnNodes, planNodes } from './nodes/nodes.ts';
 import type { ClusterOptions } from './options.ts';
-import { startClusterScheduler } from './scheduler.ts';
-import type { ServerSettings } from './server-settings.ts';
-import { snapshotRoute } from './snapshots/route.ts';
-import { serveStages } from './stage-api.ts';
-import { openStorage } from './storage.ts';
-import { clusterStreams } from './streams.ts';
+import { createApi } from './serving/api.ts';
+import { writeAuditLog } from './serving/audit-log.ts';
+import { connectorFor } from './serving/connector.ts';
+import { ADMIN, type Credentials } from './serving/credentials.ts';
+import type { Endpoint, Mount } from './serving/endpoint.ts';
+import { serveMetricsApi } from './serving/metrics-api.ts';
+import { serve } from './serving/serve.ts';
+import type { ServerSettings } from './serving/server-settings.ts';
+import { serveStages } from './serving/stage-api.ts';
+import { openStorage } from './storage/storage.ts';
 import { createClock } from './time.ts';
 
 /** A cluster with its parts in view, for the layers above. Users get a `Cluster`. */
@@ -92,7 +79,7 @@ async function assemble(
   { mount, plugins, origin, settings = {} }: Embedding,
   lifetime: Lifetime,
 ): Promise<RunningCluster> {
-  const { name = 'kubetwin', logger = SILENT, logRequests } = options;
+  const { name = 'kubetwin', logger = SILENT } = options;
   const clock = createClock(options);
   clock.lastNanos = origin?.lastNanos ?? 0n;
   lifetime.defer(() => clock.stop());
@@ -101,7 +88,6 @@ async function assemble(
   const storage = await openStorage(options, { clock, logger, lifetime }, origin?.image);
   const { store, credentials } = storage;
   const random = new Random(origin?.random ?? storage.seed);
-  const { authority } = credentials;
 
   const { dataDir, allowHostAccess } = options;
   const docker: DockerLink = new DockerLink(() => ({
@@ -117,37 +103,16 @@ async function assemble(
     plugins,
     settings,
   );
-  const connectAs = (user: User, isComponent = false, until = lifetime): InProcessConnection => {
-    const connection = new InProcessConnection(api, user, { isComponent });
-    until.defer(() => connection.close());
-    return connection;
-  };
-  const connect = (component: string, until = lifetime): InProcessConnection =>
-    connectAs({ username: `system:${component}`, groups: [MASTERS, 'system:authenticated'] }, true, until);
+  const { connect, connectAs } = connectorFor(api, lifetime);
   const injector = new FaultInjector({ faults: api.faults, client: new Client(connect('kubetwin')), clock, logger });
   if (options.auditLog !== undefined) writeAuditLog(options.auditLog, api.requests, logger, lifetime);
-  const ownNodes: { directory?: NodeDirectory } = {};
-  const streams = clusterStreams(api, authority, options, () => ownNodes.directory);
-  const aggregation = createAggregation(api, options);
-  const server = new ApiServer({
-    api,
-    routes: [snapshotRoute(api.services), adminRoute(api, injector), aggregation.route, streams],
-    logRequests,
-    pathPrefix: mount?.pathPrefix,
-    limits: options,
-  });
-  // Pods know the API server by its Service's address.
-  const tlsSans = [...(options.tlsSans ?? []), formatIp(ipAt(primaryRange(api.services), 1))];
-  const endpoint =
-    mount?.endpoint ??
-    (await openEndpoint(server, authority, { ...options, port: storage.port, tlsSans }, lifetime, settings));
-  const rootCa = mount?.ca ?? settings.serving?.cert ?? authority.cert;
-  const clientCa = settings.clientCa ?? authority.cert;
-  await storage.rememberPort(endpoint.port);
-  await bootstrap(api.services, { address: endpoint.host, port: endpoint.port, clientCa });
-  await serveCustomResources(api.services);
-  await aggregation.start();
-  expireEvents(api.services);
+  const ownNodes: OwnNodes = {};
+  const { server, endpoint, rootCa } = await serve(
+    { api, storage, injector, ownNodes, lifetime },
+    options,
+    settings,
+    mount,
+  );
 
   const componentsFor = (term: Lifetime): Components =>
     new Components({ clock, random, logger, lifetime: term, connect: (component) => connect(component, term) });
@@ -158,33 +123,14 @@ async function assemble(
     serveStages(api.services);
   }
 
-  /** Starts what only one process may run at a time. */
-  async function lead(leaders: Components, term: Lifetime): Promise<Fleet | undefined> {
-    const fleet = createNodes(leaders, plan, options, { waivers, docker, lifetime: term });
-    ownNodes.directory = fleet?.kubelet;
-    // Before the controllers, which must find the nodes of a restarted cluster alive.
-    if (fleet) await fillFleet(fleet, plan);
-    if (!options.apiOnly) {
-      await startControllers(leaders, options, {
-        rootCa,
-        signer: authority,
-        forkedAt: origin?.image.revision,
-        isNodeAlive: (node) => fleet?.kubelet.nodes.isAlive(node) === true,
-        legacyToken: (account, secretName) => api.services.tokens.issueLegacy(account, secretName),
-      });
-      const scheduling = { ...options, schedulerConfig: options.schedulerConfig ?? plan.schedulerConfig };
-      await startClusterScheduler(leaders, scheduling);
-      if (fleet) await autoscale(leaders.contextFor('cluster-autoscaler'), fleet, plan, scheduling);
-    }
-    if (plan.daemonSets)
-      await applyManifests(new Client(connect('kubetwin', term)), plan.daemonSets, () => clock.settle());
-    return fleet;
-  }
-  const fleet = storage.shared ? undefined : await lead(components, lifetime);
+  const signer = credentials.authority;
+  const forkedAt = origin?.image.revision;
+  const leadership: Leadership = { api, options, plan, ownNodes, waivers, docker, connect, rootCa, signer, forkedAt };
+  const fleet = storage.shared ? undefined : await lead(leadership, components, lifetime);
   if (storage.shared) {
-    const { joinReplicas } = await clock.load(import('./replicas.ts'));
+    const { joinReplicas } = await clock.load(import('./storage/replicas.ts'));
     const replica = { components, plan, ownNodes, lifetime, stands: !options.apiOnly };
-    await joinReplicas(replica, (term) => lead(componentsFor(term), term));
+    await joinReplicas(replica, (term) => lead(leadership, componentsFor(term), term));
   }
   if (fleet) await injector.revive(components.informers.of(Node).list());
   for (const fault of plan.faults ?? []) await injector.add(fault);

@@ -17,7 +17,7 @@ export const formatSeconds = (count: number): string =>
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 
-export const formatLoad = ({ pods, cpu, memory }: Load): string =>
+const formatLoad = ({ pods, cpu, memory }: Load): string =>
   `${counted(pods, 'pod')}, ${formatNumber(cpu, 1)} CPUs, ${formatNumber(memory / GIB, 1)} GiB`;
 
 const percent = (share: number): string => `${formatNumber(share * 100)}%`;

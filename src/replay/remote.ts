@@ -2,8 +2,8 @@
 import { onStop } from '../client/component.ts';
 import { Informer } from '../client/informer.ts';
 import type { KubeconfigChoice } from '../client/kubeconfig.ts';
-import { planFleet } from '../cluster/fleet.ts';
-import { visitCluster } from '../cluster/visit.ts';
+import { planFleet } from '../cluster/nodes/fleet.ts';
+import { visitCluster } from '../cluster/components/visit.ts';
 import { UsageError } from '../kube/errors.ts';
 import { formatSelector, selectorOfLabels } from '../kube/selectors.ts';
 import { Node, Pod } from '../kube/types.ts';

@@ -1,5 +1,5 @@
 import { type TestContext, type TestOptions, test } from 'node:test';
-import type { Cluster } from '../cluster/cluster.ts';
+import type { Cluster } from '../cluster/library/cluster.ts';
 import { type FixtureOptions, forksOf } from './prepared.ts';
 
 type Body = (fixtures: { readonly cluster: Cluster }, context: TestContext) => unknown;

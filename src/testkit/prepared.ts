@@ -1,5 +1,5 @@
-import { type Cluster, createCluster } from '../cluster/cluster.ts';
-import type { Snapshot } from '../cluster/fork.ts';
+import { type Cluster, createCluster } from '../cluster/library/cluster.ts';
+import type { Snapshot } from '../cluster/library/fork.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 
 export interface FixtureOptions extends ClusterOptions {

@@ -1,5 +1,5 @@
 import { type TestAPI, test } from 'vitest';
-import type { Cluster } from '../cluster/cluster.ts';
+import type { Cluster } from '../cluster/library/cluster.ts';
 import { type FixtureOptions, forksOf } from './prepared.ts';
 
 /** Vitest's `test`, with a `cluster` of its own for each test that asks for one. */

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type TestContext, test } from 'vitest';
-import { previewNodes } from '../../src/cluster/join.ts';
+import { previewNodes } from '../../src/cluster/nodes/join.ts';
 import { SILENT } from '../../src/kube/logger.ts';
 import { parseDocuments } from '../../src/schema/files.ts';
 import { runKubetwin, startKubetwin } from '../support/cli.ts';

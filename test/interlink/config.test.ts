@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type TestContext, test } from 'vitest';
-import { type JoinOptions, previewNodes } from '../../src/cluster/join.ts';
+import { type JoinOptions, previewNodes } from '../../src/cluster/nodes/join.ts';
 import { SILENT } from '../../src/kube/logger.ts';
 import { runKubetwin } from '../support/cli.ts';
 import { temporaryFolder } from '../support/commands.ts';

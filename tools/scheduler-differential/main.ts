@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { connect } from '../../src/client/connect.ts';
-import { explainPod } from '../../src/cluster/explain.ts';
+import { explainPod } from '../../src/cluster/components/explain.ts';
 import { createCluster } from '../../src/index.ts';
 import { equal } from '../../src/kube/json.ts';
 import { integerFlag, runTool } from '../support/command.ts';

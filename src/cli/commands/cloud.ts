@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { CloudOptions } from '../../cloud/options.ts';
-import { writePrivateFile } from '../../cluster/private-file.ts';
+import { writePrivateFile } from '../../cluster/storage/private-file.ts';
 import { durationOf } from '../../cluster/time.ts';
 import type { CloudChoice } from '../cloud-state.ts';
 import { collect, collectPairs, count, portNumber, wholeNumber } from '../flags.ts';

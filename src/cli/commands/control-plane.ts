@@ -17,7 +17,7 @@ interface ControlPlaneFlags {
 async function controlPlane({ kubeconfig, context, verbose, ...options }: ControlPlaneFlags): Promise<void> {
   const stopping = new AbortController();
   onStopSignal(() => stopping.abort());
-  const { runControlPlane } = await import('../../cluster/control-plane.ts');
+  const { runControlPlane } = await import('../../cluster/components/control-plane.ts');
   if (options.leaderElect) say('Waiting to become the leader.');
   await runControlPlane({
     ...options,

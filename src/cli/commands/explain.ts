@@ -39,7 +39,7 @@ async function explain(
   { kubeconfig, context, namespace, schedulerConfig, json }: ExplainFlags,
 ): Promise<void> {
   const [{ explainPod }, { selectContext }] = await Promise.all([
-    import('../../cluster/explain.ts'),
+    import('../../cluster/components/explain.ts'),
     import('../../client/kubeconfig.ts'),
   ]);
   const client = await connect({ kubeconfig, context });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { JoinOptions } from '../../cluster/join.ts';
+import type { JoinOptions } from '../../cluster/nodes/join.ts';
 import { messageOf, UsageError } from '../../kube/errors.ts';
 import { Lifetime } from '../../kube/lifetime.ts';
 import { collect, collectPairs, count, portNumber } from '../flags.ts';
@@ -18,7 +18,7 @@ const counted = ({ length }: readonly unknown[]): string => `${length} ${length 
 
 async function node({ dryRun, removeOnExit, route, verbose, ...flags }: NodeFlags): Promise<void> {
   const stopping = dryRun ? undefined : stopRequested();
-  const { joinNodes, nodeNamesOf, previewNodes } = await import('../../cluster/join.ts');
+  const { joinNodes, nodeNamesOf, previewNodes } = await import('../../cluster/nodes/join.ts');
   const options = { ...flags, routes: route, logger: consoleLogger(verbose) };
   if (stopping === undefined) {
     const items = (await previewNodes(options)).map((each) => ({ apiVersion: 'v1', kind: 'Node', ...each }));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Endpoint } from '../../cluster/endpoint.ts';
+import type { Endpoint } from '../../cluster/serving/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Logger } from '../../kube/logger.ts';

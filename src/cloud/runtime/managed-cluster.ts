@@ -1,6 +1,6 @@
 // One running cluster, kept in line with what its cloud says it has.
 import { MASTERS } from '../../auth/users.ts';
-import type { Mount } from '../../cluster/endpoint.ts';
+import type { Mount } from '../../cluster/serving/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { type RunningCluster, startCluster } from '../../cluster/start.ts';
 import { own } from '../../kube/json.ts';

@@ -18,10 +18,10 @@ import { DecodeError } from '../../schema/decode-error.ts';
 import { readDocuments } from '../../schema/files.ts';
 import { MemoryStore } from '../../store/memory.ts';
 import { imageOf } from '../../store/store.ts';
-import { createApi } from '../api.ts';
-import { createCredentials } from '../credentials.ts';
-import { objectsIn } from '../manifests.ts';
-import { type ClusterImage, CREDENTIALS_NOTE, clusterCodec } from '../storage.ts';
+import { createApi } from '../serving/api.ts';
+import { createCredentials } from '../serving/credentials.ts';
+import { objectsIn } from '../library/manifests.ts';
+import { type ClusterImage, CREDENTIALS_NOTE, clusterCodec } from '../storage/storage.ts';
 import { snapshotOf, writeSnapshot } from './file.ts';
 import { adjusted, groupKindOf, type ImportContext, isMachinery, isNamed, LEFT_OUT_KINDS } from './import-rules.ts';
 

@@ -12,8 +12,8 @@ import { occupy } from '../../store/log/directory.ts';
 import { Journal } from '../../store/log/journal.ts';
 import { movedTo } from '../../store/memory.ts';
 import { imageOf } from '../../store/store.ts';
-import { type EtcdChoice, etcdPlaceOf, openEtcd } from '../etcd-servers.ts';
-import { type ClusterImage, CREDENTIALS_NOTE, clusterCodec, PORT_NOTE } from '../storage.ts';
+import { type EtcdChoice, etcdPlaceOf, openEtcd } from '../storage/etcd-servers.ts';
+import { type ClusterImage, CREDENTIALS_NOTE, clusterCodec, PORT_NOTE } from '../storage/storage.ts';
 import { readSnapshot, snapshotOf, writeSnapshot } from './file.ts';
 import { SNAPSHOT_PATH } from './route.ts';
 

@@ -3,7 +3,7 @@ import { methodNotAllowed, StatusError } from '../../kube/errors.ts';
 import type { Services } from '../../registry/context.ts';
 import type { Route } from '../../server/request.ts';
 import { imageOf } from '../../store/store.ts';
-import { clusterCodec } from '../storage.ts';
+import { clusterCodec } from '../storage/storage.ts';
 
 export const SNAPSHOT_PATH = '/kubetwin/v1/snapshot';
 

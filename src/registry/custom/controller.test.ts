@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { createCluster } from '../../cluster/cluster.ts';
+import { createCluster } from '../../cluster/library/cluster.ts';
 import { kindOf } from '../../kube/kind.ts';
 import { APIService, CustomResourceDefinition } from '../../kube/types.ts';
 import { createAuthority, issueServing } from '../../transport/certificates.ts';

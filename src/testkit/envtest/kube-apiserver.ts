@@ -1,7 +1,7 @@
 // A cluster that is set up by kube-apiserver's flags.
-import { addressesOf } from '../../cluster/endpoint.ts';
+import { addressesOf } from '../../cluster/serving/endpoint.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
-import type { ServerSettings } from '../../cluster/server-settings.ts';
+import type { ServerSettings } from '../../cluster/serving/server-settings.ts';
 import { startCluster } from '../../cluster/start.ts';
 import { isNotFound, UsageError } from '../../kube/errors.ts';
 import { formatCidr, parseCidr } from '../../kube/ip.ts';

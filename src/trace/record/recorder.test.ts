@@ -13,8 +13,8 @@ import {
 } from '../../../test/support/traces.ts';
 import { Client } from '../../client/client.ts';
 import { Informers } from '../../client/informers.ts';
-import { parseConfiguration } from '../../cluster/config-schema.ts';
-import { applyManifests } from '../../cluster/manifests.ts';
+import { parseConfiguration } from '../../cluster/config/schema.ts';
+import { applyManifests } from '../../cluster/library/manifests.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { expired } from '../../kube/errors.ts';
 import { Deployment } from '../../kube/types.ts';

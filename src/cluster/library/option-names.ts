@@ -1,0 +1,61 @@
+// JavaScript and most test runners check no types, so a misspelt option would pass unseen.
+import { UsageError } from '../../kube/errors.ts';
+import type { ClusterOptions } from '../options.ts';
+
+const OPTIONS: Readonly<Record<keyof ClusterOptions, true>> = {
+  config: true,
+  nodes: true,
+  nodeCpu: true,
+  nodeMemory: true,
+  nodePods: true,
+  zones: true,
+  provider: true,
+  allowHostAccess: true,
+  nodeGroups: true,
+  podRules: true,
+  autoscaler: true,
+  name: true,
+  clock: true,
+  speed: true,
+  startTime: true,
+  seed: true,
+  host: true,
+  port: true,
+  advertiseAddress: true,
+  tlsSans: true,
+  maxRequestsInflight: true,
+  maxWatches: true,
+  kubeVersion: true,
+  controllers: true,
+  scheduler: true,
+  schedulerConfig: true,
+  schedulerPlugins: true,
+  adoptsAllPods: true,
+  apiOnly: true,
+  bare: true,
+  maxPods: true,
+  enableAdmissionPlugins: true,
+  disableAdmissionPlugins: true,
+  routes: true,
+  reachNodes: true,
+  strict: true,
+  allow: true,
+  dataDir: true,
+  fromSnapshot: true,
+  etcdServers: true,
+  etcdPrefix: true,
+  etcdListen: true,
+  etcdCertfile: true,
+  etcdKeyfile: true,
+  etcdCafile: true,
+  behaviourOf: true,
+  faults: true,
+  auditLog: true,
+  logger: true,
+  logRequests: true,
+};
+
+export function checkOptionNames(options: ClusterOptions): void {
+  const unknown = Object.keys(options).find((key) => !Object.hasOwn(OPTIONS, key));
+  if (unknown !== undefined) throw new UsageError(`there is no option "${unknown}"`);
+}
