@@ -21,7 +21,7 @@ export async function readTextFile(path: string): Promise<string> {
   return decodeText(await readBinaryFile(path));
 }
 
-async function parseJsonOrYaml(text: string): Promise<unknown[]> {
+async function parseJsonOrYaml(text: string, textAt: RegExp | undefined): Promise<unknown[]> {
   let jsonError: unknown;
   if (/^\s*[[{]/.test(text)) {
     try {
@@ -32,17 +32,20 @@ async function parseJsonOrYaml(text: string): Promise<unknown[]> {
   }
   const { parseYamlDocuments } = await import('./yaml.ts');
   try {
-    return parseYamlDocuments(text);
+    return parseYamlDocuments(text, textAt);
   } catch (yamlError) {
     // YAML's flow style also starts with a brace, but a quoted first key suggests that JSON was meant.
     throw /^[\s[]*\{\s*"/.test(text) && !text.includes('\n---') ? jsonError : yamlError;
   }
 }
 
-/** The documents in JSON or YAML text, without the empty ones. */
-export async function parseDocuments(text: string, sourceName: string): Promise<unknown[]> {
+/**
+ * The documents in JSON or YAML text, without the empty ones. `textAt` matches the paths of the fields that hold text,
+ * where YAML's unquoted `1.10`, `007` or `no` must not turn into another value.
+ */
+export async function parseDocuments(text: string, sourceName: string, textAt?: RegExp): Promise<unknown[]> {
   try {
-    return await parseJsonOrYaml(text.replace(/^\ufeff/, ''));
+    return await parseJsonOrYaml(text.replace(/^\ufeff/, ''), textAt);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const problem = error.message.replace(/^yaml: line \d+: /, '');
@@ -50,6 +53,6 @@ export async function parseDocuments(text: string, sourceName: string): Promise<
   }
 }
 
-export async function readDocuments(path: string): Promise<unknown[]> {
-  return parseDocuments(await readTextFile(path), path);
+export async function readDocuments(path: string, textAt?: RegExp): Promise<unknown[]> {
+  return parseDocuments(await readTextFile(path), path, textAt);
 }

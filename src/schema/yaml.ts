@@ -45,6 +45,11 @@ function resolvePlain(text: string): unknown {
   return resolveNumber(text) ?? text;
 }
 
+interface Reading {
+  readonly duplicates?: string[];
+  readonly textAt?: RegExp;
+}
+
 interface Anchored {
   readonly value: unknown;
   readonly size: number;
@@ -56,6 +61,7 @@ class Builder {
   readonly #text: string;
   readonly #events: readonly Event[];
   readonly #duplicates: string[] | undefined;
+  readonly #textAt: RegExp | undefined;
   readonly #anchors = new Map<string, Anchored>();
   #next = 0;
   #position = 0;
@@ -63,11 +69,12 @@ class Builder {
   #aliasedSize = 0;
   #deepest = 0;
 
-  constructor(text: string, duplicates: string[] | undefined) {
+  constructor(text: string, { duplicates, textAt }: Reading) {
     const parsed = parseLeniently(text);
     this.#text = parsed.text;
     this.#events = parsed.events;
     this.#duplicates = duplicates;
+    this.#textAt = textAt;
   }
 
   documents(): unknown[] {
@@ -120,14 +127,14 @@ class Builder {
   }
 
   #content(event: ScalarEvent | SequenceEvent | MappingEvent, path: string, depth: number): unknown {
-    if (event.type === EVENT_ID.SCALAR) return this.#scalar(event);
+    if (event.type === EVENT_ID.SCALAR) return this.#scalar(event, path);
     if (event.type === EVENT_ID.MAPPING) return this.#mapping(path, depth + 1);
     const items: unknown[] = [];
     while (!this.#acceptEnd()) items.push(this.#node(`${path}[${items.length}]`, depth + 1));
     return items;
   }
 
-  #scalar(event: ScalarEvent): unknown {
+  #scalar(event: ScalarEvent, path: string): unknown {
     const text = getScalarValue(this.#text, event);
     const tag = this.#text.slice(event.tagStart, event.tagEnd);
     this.#size += text.length;
@@ -135,6 +142,7 @@ class Builder {
     if (tag === '!!binary') return Buffer.from(text, 'base64').toString();
     const isTyped = tag === '' ? event.style === SCALAR_STYLE.PLAIN : /^!!(?:int|float|bool|null)$/.test(tag);
     const value = isTyped ? resolvePlain(text) : text;
+    if (value !== null && this.#textAt?.test(path)) return text;
     if (Number.isNaN(value)) this.#fail(`${text} cannot be written as JSON`);
     if (isTyped && tag !== '' && typeof value === 'string') this.#fail(`cannot decode !!str \`${text}\` as a ${tag}`);
     return value;
@@ -208,12 +216,12 @@ function parseLeniently(given: string): { readonly text: string; readonly events
 
 /** The first document, or null. Throws `DecodeError`. A complaint about each repeated key is added to `duplicates`. */
 export function parseYaml(text: string, duplicates?: string[]): unknown {
-  return new Builder(text, duplicates).documents()[0] ?? null;
+  return new Builder(text, { duplicates }).documents()[0] ?? null;
 }
 
-/** Every document that is not empty. */
-export function parseYamlDocuments(text: string): unknown[] {
-  return new Builder(text, undefined).documents().filter((document) => document !== null);
+/** Every document that is not empty. Scalars whose path, such as `a.b[0]`, matches `textAt` stay as written. */
+export function parseYamlDocuments(text: string, textAt?: RegExp): unknown[] {
+  return new Builder(text, { textAt }).documents().filter((document) => document !== null);
 }
 
 /** Makes the writer quote each string that our reader, like Go's, would take for something else. */

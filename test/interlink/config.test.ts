@@ -70,6 +70,16 @@ network: { fullMesh: true }`;
   ]);
 });
 
+test('unquoted labels, taints and models stay as they are written', async (context) => {
+  const content = `${SITE}
+NodeLabels: { driver: 1.10, rack: 007, shared: no }
+node_taints: [{ key: cuda, value: 12.0, effect: NoSchedule }]
+Resources: { Accelerators: [{ ResourceType: nvidia.com/gpu, Model: 2.50, Available: 1 }] }`;
+  const { metadata, spec } = await preview(fileOf(context, content));
+  expect(metadata.labels).toMatchObject({ driver: '1.10', rack: '007', shared: 'no', 'nvidia-gpu-type': '2.50' });
+  expect(spec?.taints).toContainEqual({ key: 'cuda', value: '12.0', effect: 'NoSchedule' });
+});
+
 test.for([
   ['Resources: { Memory: 12 GB }', 'Resources.Memory: "12 GB" is not a quantity'],
   [

@@ -12,6 +12,18 @@ import { duration, named, parsed, parseWith, quantity, scalar } from './values.t
 import { fault } from './fault-schema.ts';
 import type { SourcedDocument } from './kwok.ts';
 
+/** The fields that hold names and free text, not amounts. */
+const TEXT_FIELDS = new RegExp(
+  [
+    /nodeGroups\[\d+]\.(name|zones|labels|annotations|taints|accelerators\[\d+]\.model)/,
+    /podRules\[\d+]\.(match|logs)/,
+    /faults\[\d+]\.(namespace|name|user|node|zone)/,
+    /autoscaler\.priorities\.[^.]+\[\d+]/,
+  ]
+    .map(({ source }) => `^${source}`)
+    .join('|'),
+);
+
 const size = z.int().min(0).max(100_000);
 const qualifiedName = named(qualifiedNameProblems);
 const labelValue = named(labelValueProblems);
@@ -128,7 +140,7 @@ const isKwokDocument = ({ document }: SourcedDocument): boolean =>
 /** A `List`, such as `kubectl get` prints, stands for its items. */
 async function documentsIn(path: string): Promise<SourcedDocument[]> {
   const itemsOf = (each: unknown): unknown => (isObject(each) && each.kind === 'List' ? (each.items ?? []) : [each]);
-  return (await translated((await readDocuments(path)).flatMap(itemsOf), path)).map((document) => {
+  return (await translated((await readDocuments(path, TEXT_FIELDS)).flatMap(itemsOf), path)).map((document) => {
     if (!isObject(document)) throw new UsageError(`${path}: the top level must be a map of keys such as nodeGroups`);
     return { path, document };
   });

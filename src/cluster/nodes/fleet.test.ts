@@ -57,6 +57,26 @@ test.for([
   });
 });
 
+test('unquoted labels, zones, taints and models stay as they are written', async (context) => {
+  const content = `nodeGroups:
+  - name: gpu
+    hourlyCost: 1.50
+    zones: [1.20]
+    labels: { driver: 1.10, rack: 007, shared: no }
+    taints: [{ key: cuda, value: 12.0, effect: NoSchedule }]
+    accelerators: [{ resourceType: nvidia.com/gpu, model: 2.50, available: 1 }]`;
+  const { client } = await virtualCluster(context, { config: fileOf(context, content) });
+  const [node] = (await client.list(Node)).items;
+  expect(node!.metadata.labels).toMatchObject({
+    driver: '1.10',
+    rack: '007',
+    shared: 'no',
+    'topology.kubernetes.io/zone': '1.20',
+    'nvidia-gpu-type': '2.50',
+  });
+  expect(node!.spec.taints).toMatchObject([{ key: 'cuda', value: '12.0' }]);
+});
+
 test.for([
   ['nodeGroups: [{ nam: a }]', 'nodeGroups[0].nam: there is no such key'],
   ['nodeGroups: [{ count: 1 }]', 'nodeGroups[0].name: must be text or a number'],

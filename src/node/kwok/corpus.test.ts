@@ -40,7 +40,7 @@ const recorded = (action: Action) =>
 test.for(['node-fast', 'pod-fast', 'pod-general'])(
   '%s gives the recorded result for each input',
   async (set, context) => {
-    const documents = await Promise.all(filesIn(context, set).map(readDocuments));
+    const documents = await Promise.all(filesIn(context, set).map((path) => readDocuments(path)));
     const stages = documents.flat().map((each) => stageSchema.parse(each));
     const inputs = filesIn(context, `${set}/testdata`, /input/);
     const moment = { now: Date.parse('2025-01-01T00:00:00Z'), random: new Random(1) };

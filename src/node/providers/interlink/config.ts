@@ -63,6 +63,8 @@ export interface ConfigChoices {
 }
 
 const FILE_NAME = 'InterLinkConfig.yaml';
+/** The fields that end up in a Node's name, labels and taints. */
+const TEXT_FIELDS = /^node_?(name|labels|taints)|\.model$/i;
 const TELLTALE_KEYS = [
   'InterlinkURL',
   'InterlinkPort',
@@ -222,12 +224,14 @@ async function configsIn(document: unknown, source: string): Promise<Found[]> {
   }
   const text = document.kind === 'ConfigMap' ? fieldOf(document.data, FILE_NAME) : undefined;
   const inner = `${source} (${FILE_NAME})`;
-  return typeof text === 'string' ? within(await parseDocuments(text, inner), inner) : [];
+  return typeof text === 'string' ? within(await parseDocuments(text, inner, TEXT_FIELDS), inner) : [];
 }
 
 /** Undefined if the file is not interLink's. Other manifests may stand beside the ConfigMap, as a chart renders them. */
 export async function readInterlinkConfig(path: string, choices: ConfigChoices): Promise<InterlinkConfig | undefined> {
-  const found = (await Promise.all((await readDocuments(path)).map((each) => configsIn(each, path)))).flat();
+  const found = (
+    await Promise.all((await readDocuments(path, TEXT_FIELDS)).map((each) => configsIn(each, path)))
+  ).flat();
   if (found.length === 0) return undefined;
   const [config, second] = found.filter(({ value }) => fieldOf(value, 'InterlinkAddress') === undefined);
   if (config === undefined) {
