@@ -5,6 +5,7 @@ import { createCluster } from '../src/index.ts';
 import { ConfigMap } from '../src/kube/types.ts';
 import { runKubetwin, startKubetwin } from './support/cli.ts';
 import { type Context, temporaryFolder } from './support/commands.ts';
+import { widgetDefinition } from './support/definitions.ts';
 import { startEtcd } from './support/etcd.ts';
 import { ROOT } from './support/programs.ts';
 
@@ -21,17 +22,7 @@ async function snapshot(context: Context, ...args: string[]) {
 
 async function startWithWorkload(context: Context) {
   const server = await startKubetwin(context);
-  const widgets = {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'widgets.example.test' },
-    spec: {
-      group: 'example.test',
-      scope: 'Namespaced',
-      names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
-    },
-  };
+  const widgets = widgetDefinition();
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData: { password: 'hunter2' } };
   await server.kubectl('create', 'deployment', 'web', '--image=web', '--replicas=2');
   await server.kubectl('expose', 'deployment', 'web', '--port=80', '--type=NodePort');

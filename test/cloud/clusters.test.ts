@@ -8,26 +8,10 @@ import { expect, type TestContext, test } from 'vitest';
 import { ADAPTERS } from '../../src/cloud/adapters.ts';
 import { runKubetwin } from '../support/cli.ts';
 import { call, createEksCluster, eksToken, expectRollout, startCloud } from '../support/cloud.ts';
+import { widgetDefinition } from '../support/definitions.ts';
 import { needCorpus, needProgram, ROOT } from '../support/programs.ts';
 
-const CRD = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'widgets.example.test' },
-  spec: {
-    group: 'example.test',
-    scope: 'Namespaced',
-    names: { plural: 'widgets', kind: 'Widget' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: 'object', description: 'A thing of ours.' } },
-      },
-    ],
-  },
-};
+const CRD = widgetDefinition({ description: 'A thing of ours.' });
 
 async function startBackend(context: TestContext) {
   const backend = { address: '', requests: 0 };

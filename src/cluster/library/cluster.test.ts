@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { virtualCluster } from '../../../test/support/clusters.ts';
 import { temporaryFolder } from '../../../test/support/commands.ts';
+import { widgetDefinition } from '../../../test/support/definitions.ts';
 import { jobTemplate, selecting } from '../../../test/support/workloads.ts';
 import { type Cluster, ConfigMap, CronJob, createCluster, Deployment, Event, Job, kindOf, Pod } from '../../index.ts';
 
@@ -67,18 +68,7 @@ test('a fork starts where its parent was, and neither affects the other', async 
 test('apply reads a folder, and puts namespaces and definitions first', async (context) => {
   const cluster = await virtualCluster(context);
   const folder = temporaryFolder(context);
-  const schema = { openAPIV3Schema: { type: 'object', properties: { size: { type: 'integer', default: 3 } } } };
-  const definition = {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'widgets.example.test' },
-    spec: {
-      group: 'example.test',
-      scope: 'Namespaced',
-      names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    },
-  };
+  const definition = widgetDefinition({ properties: { size: { type: 'integer', default: 3 } } });
   mkdirSync(join(folder, 'ignored'));
   writeFileSync(
     join(folder, 'a.yaml'),
