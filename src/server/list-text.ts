@@ -4,6 +4,15 @@ import type { KubeObject } from '../kube/types.ts';
 import type { Codecs } from './codecs.ts';
 
 const PIECE_BYTES = 2 * 1024 * 1024;
+const TEXT_PIECE_LENGTH = 256 * 1024;
+const CLOSING = ']}\n';
+
+interface Piece {
+  readonly bytes: Buffer | string;
+  readonly isLast: boolean;
+}
+
+const openingOf = (head: object): string => `${JSON.stringify(head).slice(0, -1)},"items":[`;
 
 /** One way to write a list. */
 export interface ListStyle {
@@ -17,9 +26,9 @@ const shown = (items: readonly KubeObject[], typed: boolean): readonly object[] 
 
 export function compactJson(head: object, typed: boolean, codecs: Codecs): ListStyle {
   return {
-    opening: `${JSON.stringify(head).slice(0, -1)},"items":[`,
+    opening: openingOf(head),
     items: (items, isFirst) => codecs.jsonItems(items, typed).subarray(isFirst ? 1 : 0),
-    closing: ']}\n',
+    closing: CLOSING,
   };
 }
 
@@ -46,11 +55,7 @@ export function yaml(head: { apiVersion: string }, typed: boolean, format: (valu
 }
 
 /** The first piece includes the opening, and the last the closing. */
-export function* piecesOf(
-  items: readonly KubeObject[],
-  style: ListStyle,
-  codecs: Codecs,
-): Iterable<{ readonly bytes: Buffer; readonly isLast: boolean }> {
+export function* piecesOf(items: readonly KubeObject[], style: ListStyle, codecs: Codecs): Iterable<Piece> {
   for (let start = 0, end = 0, isLast = false; !isLast; start = end) {
     for (let size = 0; size < PIECE_BYTES && end < items.length; end++) {
       size += codecs.encode(items[end] as KubeObject, 'json').length;
@@ -61,4 +66,20 @@ export function* piecesOf(
     const bytes = opening || closing ? Buffer.concat([Buffer.from(opening), middle, Buffer.from(closing)]) : middle;
     yield { bytes, isLast };
   }
+}
+
+/**
+ * Compact JSON for a list that would only flush the cache of encodings. It makes no Buffers either: V8 starts a full
+ * collection for every 64 MB of those, and on the heap of a large cluster these fall behind and stall everyone.
+ */
+export function* uncachedPiecesOf(head: object, items: readonly KubeObject[], typed: boolean): Iterable<Piece> {
+  let text = openingOf(head);
+  for (const [at, item] of items.entries()) {
+    if (text.length >= TEXT_PIECE_LENGTH) {
+      yield { bytes: text, isLast: false };
+      text = '';
+    }
+    text += `${at > 0 ? ',' : ''}${JSON.stringify(typed ? item : omit(item, 'kind', 'apiVersion'))}`;
+  }
+  yield { bytes: text + CLOSING, isLast: true };
 }

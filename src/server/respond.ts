@@ -5,7 +5,7 @@ import type { StatusError } from '../kube/errors.ts';
 import type { ObjectList } from '../registry/read/list.ts';
 import type { Exchange } from '../transport/exchange.ts';
 import type { Codecs } from './codecs.ts';
-import { compactJson, indentedJson, piecesOf, yaml } from './list-text.ts';
+import { compactJson, indentedJson, piecesOf, uncachedPiecesOf, yaml } from './list-text.ts';
 import { type Encoding, MEDIA_TYPES, preferredEncoding } from './negotiation.ts';
 import { flagOf, type ServerRequest } from './request.ts';
 
@@ -13,6 +13,8 @@ export const TEXT = 'text/plain; charset=utf-8';
 
 /** Other requests get their turn after this many items of a list. */
 const ITEMS_PER_PIECE = 1000;
+/** About as many objects as the cache of encodings holds. */
+const HUGE_LIST = 20_000;
 /** Past this many characters in all, the real server cuts each warning short, and then drops the rest. */
 const WARNING_BUDGET = 4096;
 const SHORT_WARNING = 256;
@@ -108,7 +110,8 @@ export async function respondList(
   let style = isForPeople ? indentedJson(head, typed) : compactJson(head, typed, codecs);
   if (encoding === 'yaml') style = yaml(head, typed, (await import('../schema/yaml.ts')).formatYaml);
 
-  for (const { bytes, isLast } of piecesOf(items, style, codecs)) {
+  const isHuge = !isForPeople && items.length + (list.metadata.remainingItemCount ?? 0) > HUGE_LIST;
+  for (const { bytes, isLast } of isHuge ? uncachedPiecesOf(head, items, typed) : piecesOf(items, style, codecs)) {
     if (exchange.status === 0 && isLast) return exchange.respond(200, headers, bytes);
     if (exchange.status === 0) exchange.start(200, headers);
     exchange.write(bytes);

@@ -22,6 +22,7 @@ export interface ObjectList {
 
 /** How many objects are converted at once; a conversion webhook gets them in one request. */
 const CHUNK = 500;
+const CHUNKS_PER_TURN = 50;
 
 /** The views that lists are being paged through, which may outlast the history of a busy collection. */
 const pagedViews = (): BoundedMap<string, View<KubeObject>> => new BoundedMap(8);
@@ -98,7 +99,9 @@ export async function list(request: RegistryRequest): Promise<ObjectList> {
   ]();
   const items: KubeObject[] = [];
   let last = '';
-  while (items.length < limit) {
+  for (let chunks = 1; items.length < limit; chunks++) {
+    // The view does not change, so other requests can be let in.
+    if (chunks % CHUNKS_PER_TURN === 0) await services.clock.nextTurn();
     const chunk = take(entries, Math.min(limit - items.length, CHUNK));
     if (chunk.length === 0) break;
     const stored = chunk.map(({ value }) => value);
