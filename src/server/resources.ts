@@ -9,6 +9,7 @@ import type { Resource } from '../registry/resource.ts';
 import { LARGE_BYTES } from '../transport/buffers.ts';
 import { type Body, readDeleteOptions, readObject, readPatch } from './bodies.ts';
 import type { Codecs } from './codecs.ts';
+import { Flushes } from './flushes.ts';
 import { type Form, MEDIA_TYPES, negotiate } from './negotiation.ts';
 import { listParametersOf, parametersOf } from './parameters.ts';
 import type { ResourceAddress, ServerRequest } from './request.ts';
@@ -64,6 +65,7 @@ function mayBeCostly({ user, exchange: { method, headers } }: ServerRequest): bo
 export class ResourceHandler {
   readonly #api: Api;
   readonly #codecs: Codecs;
+  readonly #flushes = new Flushes();
   readonly #onBody: ((request: ServerRequest, body: unknown) => void) | undefined;
 
   #descriptions: ColumnDescriptions | undefined;
@@ -169,7 +171,7 @@ export class ResourceHandler {
       const single = as.kind === 'Table' ? as : { ...as, kind: 'PartialObjectMetadata' };
       return viewOfObject(this.#viewOptions(request, resource, single), object, tablesSent++ === 0);
     };
-    const stream = new WatchStream(request, this.#codecs, encoding, show);
+    const stream = new WatchStream(request, this.#codecs, this.#flushes, encoding, show);
     stream.open(await this.#api.watch(call, caller, stream), call.parameters.timeoutSeconds);
   }
 }

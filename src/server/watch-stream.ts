@@ -1,10 +1,10 @@
-import { setImmediate as eventLoop } from 'node:timers/promises';
 import { expired, internalError, messageOf, StatusError } from '../kube/errors.ts';
 import type { WatchEvent, WatchListener } from '../kube/request.ts';
 import { minutes, seconds } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Watcher } from '../registry/read/watch.ts';
 import type { Codecs } from './codecs.ts';
+import type { Flushes } from './flushes.ts';
 import { MEDIA_TYPES } from './negotiation.ts';
 import type { ServerRequest } from './request.ts';
 import { headersFor } from './respond.ts';
@@ -33,6 +33,7 @@ const CLOSING = Buffer.from('}\n');
 export class WatchStream implements WatchListener<KubeObject> {
   readonly #request: ServerRequest;
   readonly #codecs: Codecs;
+  readonly #flushes: Flushes;
   readonly #encoding: 'json' | 'protobuf';
   readonly #show: (event: WatchEvent<KubeObject>) => object;
   #queue: Outgoing[] = [];
@@ -44,11 +45,13 @@ export class WatchStream implements WatchListener<KubeObject> {
   constructor(
     request: ServerRequest,
     codecs: Codecs,
+    flushes: Flushes,
     encoding: 'json' | 'protobuf',
     show: (event: WatchEvent<KubeObject>) => object,
   ) {
     this.#request = request;
     this.#codecs = codecs;
+    this.#flushes = flushes;
     this.#encoding = encoding;
     this.#show = show;
   }
@@ -98,7 +101,7 @@ export class WatchStream implements WatchListener<KubeObject> {
     this.#writing = true;
     try {
       do {
-        await eventLoop();
+        await this.#flushes.next();
         if (this.#queue.length > 0 && !exchange.write(this.#nextBatch())) await exchange.drained();
       } while (this.#queue.length > 0 && !exchange.closed);
       if (this.#ending) exchange.end();
@@ -120,6 +123,6 @@ export class WatchStream implements WatchListener<KubeObject> {
       bytes += encoded.length;
     }
     this.#queue = this.#queue.slice(taken);
-    return Buffer.concat(parts);
+    return this.#flushes.join(parts);
   }
 }
