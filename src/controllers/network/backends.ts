@@ -1,5 +1,6 @@
 // The pods behind a Service: what the Endpoints and EndpointSlice controllers have in common.
 import type { Indexer } from '../../client/cache.ts';
+import { BoundedMap } from '../../kube/bounded-map.ts';
 import { findCondition } from '../../kube/conditions.ts';
 import { equal } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
@@ -18,6 +19,9 @@ const FEW_PODS = 8;
 const TURNS_BETWEEN_BURSTS = 4;
 /** This many changes for each of a Service's pods merit a look, however many more are coming. */
 const BATCH_SHARE = 4;
+const PAUSE_PER_POD = 10;
+const LONGEST_PAUSE = 1000;
+const REMEMBERED_PAUSES = 4096;
 
 export const selectsPods = ({ spec }: Service): boolean => spec.selector !== undefined && spec.type !== 'ExternalName';
 export const isHeadless = ({ spec }: Service): boolean => spec.clusterIP === 'None';
@@ -82,6 +86,7 @@ export class Backends {
   readonly #context: ReconcileContext;
   /** By Service: the earliest change that has not been published yet. */
   readonly #triggers = new Map<string, string>();
+  readonly #pausedUntil = new BoundedMap<string, number>(REMEMBERED_PAUSES);
   readonly #resting = new Map<string, { changes: number }>();
 
   constructor(context: ReconcileContext) {
@@ -101,8 +106,9 @@ export class Backends {
     for (const key in labels) {
       for (const { metadata, spec } of services.lookup(bySelectorPair, `${namespace}/${key}=${labels[key]}`)) {
         if (!matches(selectorOfLabels(spec.selector), labels)) continue;
-        this.#context.enqueue(metadata);
-        this.#note(keyOf(metadata), time);
+        const key = keyOf(metadata);
+        this.#context.enqueue(metadata, (this.#pausedUntil.get(key) ?? 0) - this.#context.clock.now());
+        this.#note(key, time);
       }
     }
   }
@@ -129,12 +135,17 @@ export class Backends {
   /** Holds off a large Service's next look while its changes keep coming, or a rollout would cost its size squared. */
   async rest(key: string, pods: number): Promise<void> {
     if (pods < FEW_PODS) return;
+    const { clock } = this.#context;
+    if (!clock.virtual) {
+      this.#pausedUntil.set(key, clock.now() + Math.min(pods * PAUSE_PER_POD, LONGEST_PAUSE));
+      return;
+    }
+    // Virtual time stands still during a burst, so the end of the burst takes the place of the pause.
     const tally = { changes: 0 };
     this.#resting.set(key, tally);
     for (let seen = -1; tally.changes > seen && tally.changes < pods * BATCH_SHARE; ) {
       seen = tally.changes;
-      for (let turns = TURNS_BETWEEN_BURSTS + pods / PODS_PER_TURN; turns > 0; turns--)
-        await this.#context.clock.nextTurn();
+      for (let turns = TURNS_BETWEEN_BURSTS + pods / PODS_PER_TURN; turns > 0; turns--) await clock.nextTurn();
     }
     this.#resting.delete(key);
   }
