@@ -35,6 +35,7 @@ async function setUp<P extends Provider>(context: TestContext, provider: P) {
   const pass = (seconds = 0) => (cluster.clock as VirtualClock).advance(seconds * 1000);
   return {
     client,
+    writes: cluster.api.services.writes,
     provider,
     pass,
     get: (name = 'web') => client.get(Pod, { name }),
@@ -206,4 +207,17 @@ test('a provider of whole pods is asked again until it has created and deleted o
   await pass(1);
   expect(await client.find(Pod, { name: 'web' })).toBeUndefined();
   expect(calls).toEqual(['create', 'create', 'delete', 'delete']);
+});
+
+test('a pod is removed although the server died between the two writes of its deletion', async (context) => {
+  const { client, provider, writes, create, pass } = await setUp(context, new Puppets());
+  await create({ restartPolicy: 'Never' });
+  provider.runs.get('app')!.exited({ exitCode: 0 });
+  await pass();
+  await writes.change(Pod, { namespace: 'default', name: 'web' }, (pod) => ({
+    ...pod,
+    metadata: { ...pod.metadata, deletionTimestamp: pod.metadata.creationTimestamp, deletionGracePeriodSeconds: 0 },
+  }));
+  await pass();
+  expect(await client.find(Pod, { name: 'web' })).toBeUndefined();
 });

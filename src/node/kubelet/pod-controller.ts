@@ -46,6 +46,10 @@ const REJECTION_PAUSE = seconds(1);
 
 const isReady = ({ status }: Node): boolean => isConditionTrue(status.conditions, 'Ready');
 
+/** A grace period of zero alone is not enough: a server that dies in the middle of a deletion leaves such a pod behind. */
+const awaitsFinalizers = ({ metadata }: Pod): boolean =>
+  metadata.deletionGracePeriodSeconds === 0 && metadata.finalizers !== undefined;
+
 /** Whether a pod that is being taken back can be left without a worker, which makes a fork or a restart far cheaper. */
 function isAtRest(pod: Pod, { provider }: Host): boolean {
   const { metadata, spec, status } = pod;
@@ -214,7 +218,7 @@ export class PodController {
 
     const { pod } = worker;
     if (!isTerminal(pod)) await this.#write(worker, worker.status());
-    if (worker.removed && !worker.gone && pod.metadata.deletionGracePeriodSeconds !== 0) await this.#delete(pod);
+    if (worker.removed && !worker.gone && !awaitsFinalizers(pod)) await this.#delete(pod);
     return settled;
   }
 
