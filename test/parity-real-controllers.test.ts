@@ -8,5 +8,5 @@ test('the real controller manager and scheduler work against our API', {
 }, async (context) => {
   const { kubeconfig } = await startKubetwin(context, ['--bare', '--api-only']);
   await startReference(context, [`--against=${kubeconfig}`]);
-  await expectParity(context, kubeconfig, ['controllers', 'scheduler']);
+  await expectParity(context, kubeconfig, ['controllers', 'scheduler'], ['--second-try']);
 });

@@ -18,7 +18,12 @@ async function expectSuite(args: readonly string[]): Promise<string> {
 }
 
 /** Checks a fresh server that is set up `LIKE_REFERENCE`. `only` holds globs over `area/file/case`. */
-export async function expectParity(context: Context, kubeconfig: string, only: readonly string[] = []): Promise<void> {
+export async function expectParity(
+  context: Context,
+  kubeconfig: string,
+  only: readonly string[] = [],
+  flags: readonly string[] = [],
+): Promise<void> {
   needProgram(context, 'kubectl');
   const report = await expectSuite([
     ...toolArguments('parity'),
@@ -27,8 +32,9 @@ export async function expectParity(context: Context, kubeconfig: string, only: r
     `--kubeconfig=${kubeconfig}`,
     '--known-failures=test/parity-cases/known-failures.txt',
     ...only.flatMap((glob) => ['--only', glob]),
+    ...flags,
   ]);
-  for (const line of report.match(/^FIXED .*/gm) ?? []) console.warn(line);
+  for (const line of report.match(/^(FIXED|AGAIN) .*/gm) ?? []) console.warn(line);
 }
 
 /** Takes the parts and flags of `corpus-check`. */

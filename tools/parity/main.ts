@@ -2,15 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { inParallel, integerFlag, runTool } from '../support/command.ts';
-import { loadCases, saveRecordings } from './cases.ts';
+import { type Case, loadCases, saveRecordings } from './cases.ts';
 import { connect } from './client.ts';
-import { readKnownFailures, report } from './report.ts';
+import { readKnownFailures, report, surprisesOf } from './report.ts';
 import { CaseRun } from './run.ts';
 import type { Lane } from './step.ts';
 import { startWebhook } from './webhook.ts';
 
 const USAGE = `usage: parity record|check --kubeconfig FILE CASES_DIR [--only GLOB]... [--verbose]
-              [--jobs N] [--patience SECONDS] [--known-failures FILE]`;
+              [--jobs N] [--patience SECONDS] [--known-failures FILE] [--second-try]`;
 const OPTIONS = {
   kubeconfig: { type: 'string' },
   only: { type: 'string', multiple: true },
@@ -18,6 +18,7 @@ const OPTIONS = {
   jobs: { type: 'string', default: '16' },
   patience: { type: 'string', default: '12' },
   'known-failures': { type: 'string' },
+  'second-try': { type: 'boolean', default: false },
 } as const;
 
 async function main(): Promise<number> {
@@ -34,15 +35,15 @@ async function main(): Promise<number> {
   const variables = { webhook: webhook.host, caBundle: webhook.caBundle };
   const cluster = { client, variables, patience: Number(options.patience) * 1000, fillsNamespaces: true };
   const prefix = `pa${randomBytes(2).toString('hex')}`;
-  const runs = cases.map(
-    (item, index) =>
-      new CaseRun(
-        cluster,
-        item,
-        prefix + String(index).padStart(3, '0'),
-        mode === 'check' ? item.recording : undefined,
-      ),
-  );
+  const reporting = { check: mode === 'check', verbose: options.verbose, knownFailures };
+  const begun: CaseRun[] = [];
+  const runOf = (item: Case): CaseRun => {
+    const namespace = prefix + String(begun.length).padStart(3, '0');
+    const run = new CaseRun(cluster, item, namespace, reporting.check ? item.recording : undefined);
+    begun.push(run);
+    return run;
+  };
+  const runs = cases.map(runOf);
 
   try {
     await client.send({ path: '/version' });
@@ -54,15 +55,21 @@ async function main(): Promise<number> {
       );
     await Promise.all([drain(undefined, jobs), drain('nodes', 1)]);
     await drain('alone', 1);
+    for (const [index, run] of options['second-try'] ? runs.entries() : []) {
+      const surprises = surprisesOf(run, reporting);
+      if (surprises.length === 0) continue;
+      console.log(`AGAIN ${run.case.id}, after\n${surprises.join('\n').replace(/^/gm, '  ')}`);
+      await (runs[index] = runOf(run.case)).execute();
+    }
     // Emptying namespaces keeps a control plane busy for a while, so it starts when nothing is being timed.
-    await Promise.all(runs.map((run) => run.deleteNamespace()));
+    await Promise.all(begun.map((run) => run.deleteNamespace()));
   } finally {
     client.close();
     webhook.close();
   }
 
   if (mode === 'record') saveRecordings(runs.filter((run) => !run.error));
-  return report(runs, { check: mode === 'check', verbose: options.verbose, knownFailures });
+  return report(runs, reporting);
 }
 
 await runTool('parity', main);

@@ -59,6 +59,12 @@ function judge(run: CaseRun, { check, verbose }: ReportOptions): Verdict[] {
   return unexplained ? [...verdicts, { id: run.case.id, passed: false, text: stopped }] : verdicts;
 }
 
+/** What to print about the steps of a case that failed without being known to. */
+export function surprisesOf(run: CaseRun, options: ReportOptions): string[] {
+  const failed = judge(run, options).filter(({ id, passed }) => !passed && !options.knownFailures.has(id));
+  return [...new Set(failed.map(({ text = '' }) => text))];
+}
+
 /** Gives the exit code. */
 export function report(runs: readonly CaseRun[], options: ReportOptions): number {
   const { knownFailures } = options;

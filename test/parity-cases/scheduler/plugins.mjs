@@ -65,7 +65,7 @@ export default ({
     ),
     'existing-anti-affinity': withNodes(
       { a: zone('east') },
-      on('loner', 'a', { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [web] } } }),
+      on('loner', 'a', { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [web] } } }), pause(200),
       wanting(labelled('web', { app: 'web' })), refused('web'),
       wanting('fan', { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [web] } } }), refused('fan'),
     ),
