@@ -38,3 +38,4 @@ for (const [name, namespace] of Object.entries(evaluate('startup.js').parts)) {
 // Set last, since the code cache above is refused under other flags.
 require('node:v8').setFlagsFromString('--interrupt-budget=500000');
 require('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=400');
+require('node:v8').setFlagsFromString('--max-valid-polymorphic-map-count=12');

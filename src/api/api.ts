@@ -1,3 +1,4 @@
+import { promised } from '../kube/awaitable.ts';
 import { noSuchResource, StatusError } from '../kube/errors.ts';
 import { valueAt } from '../kube/json.ts';
 import type { Access, ResourceCall, User, WatchListener } from '../kube/request.ts';
@@ -65,7 +66,7 @@ export class Api {
     this.services.authorizer.require(access);
   }
 
-  async call(call: ResourceCall, caller: Caller): Promise<Answer> {
+  call(call: ResourceCall, caller: Caller): Promise<Answer> {
     const access = accessOf(call, caller.user);
     if (!caller.isComponent || !this.faults.isEmpty) {
       const name = call.verb === 'create' && call.name === '' ? valueAt(call.body, ['metadata', 'name']) : undefined;
@@ -77,8 +78,10 @@ export class Api {
       };
       return this.pass(access, extras, () => this.#perform(call, caller));
     }
-    this.authorise(access);
-    return this.#perform(call, caller);
+    return promised(() => {
+      this.authorise(access);
+      return this.#perform(call, caller);
+    });
   }
 
   #perform(call: ResourceCall, caller: Caller): Promise<Answer> {

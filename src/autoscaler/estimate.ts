@@ -44,15 +44,14 @@ export function estimate(
     let reasons: readonly string[] = [];
     for (const seat of seats.toSorted((a, b) => a.size - b.size)) {
       const takeBack = scenario.checkpoint();
-      sketchNode(scenario, seat.template, name, daemonSets);
-      if (scenario.relocate(info, [name]) !== undefined) {
+      const node = sketchNode(scenario, seat.template, name, daemonSets);
+      if (scenario.relocate(info, (attempt) => (attempt.fits(node) ? node : undefined))) {
         seat.size++;
         zones.push(seat.name);
-        packer.add(name);
+        packer.add(node);
         return true;
       }
-      const node = scenario.nodes.get(name);
-      reasons = (node && scenario.attempt(info.pod).verdictOn(node)?.refusal.reasons) ?? [];
+      reasons = scenario.attempt(info.pod).verdictOn(node)?.refusal.reasons ?? [];
       takeBack();
     }
     refusals.set(info.template.id, reasons);

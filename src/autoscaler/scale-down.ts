@@ -183,8 +183,8 @@ export class ScaleDown {
     const movable = (name: string): PodInfo[] =>
       [...(scenario.nodes.get(name)?.pods ?? [])].filter(({ pod }) => needsPlace(pod, settings));
     const gone = new Set(this.#remover.leaving.keys());
-    const packer = new Packer(scenario, scenario.nodes.keys());
-    for (const name of gone) for (const info of movable(name)) packer.place(info, (other) => !gone.has(other));
+    const packer = new Packer(scenario, scenario.nodes.values());
+    for (const name of gone) for (const info of movable(name)) packer.place(info, gone);
 
     const ranked = candidates
       .filter((candidate) => this.#deservesTry(candidate))
@@ -204,11 +204,7 @@ export class ScaleDown {
       const left = spare.get(group) ?? 0;
       gone.add(name);
       const freeFrom = Math.max(...own.map((pod) => this.#evictableFrom(pod)));
-      if (
-        left > 0 &&
-        freeFrom <= now &&
-        movable(name).every((info) => packer.place(info, (other) => !gone.has(other)))
-      ) {
+      if (left > 0 && freeFrom <= now && movable(name).every((info) => packer.place(info, gone))) {
         candidate.unneededSince = unneededSince ?? now;
         spare.set(group, left - 1);
         unneeded.push([candidate, { name, pods: own }]);

@@ -138,7 +138,7 @@ export class ScaleUp {
       if (nominatedNodeName && scenario.nodes.has(nominatedNodeName)) scenario.addPod(pod, nominatedNodeName);
       else unplaced.push(scenario.describe(pod));
     }
-    const packer = new Packer(scenario, scenario.nodes.keys());
+    const packer = new Packer(scenario, scenario.nodes.values());
     const hopeless = new Set<string>();
     return unplaced
       .sort(

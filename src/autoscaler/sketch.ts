@@ -4,7 +4,7 @@ import type { NewPod } from '../controllers/workloads/pod-control.ts';
 import { isControlledBy } from '../kube/owners.ts';
 import type { DaemonSet, Node, Pod } from '../kube/types.ts';
 import type { NodeTemplate } from '../node/groups.ts';
-import type { PodInfo } from '../scheduler/state/node-info.ts';
+import type { NodeInfo, PodInfo } from '../scheduler/state/node-info.ts';
 import type { Scenario } from '../scheduler/what-if.ts';
 
 /** The API gives a pod, but not a template, requests where it has only limits. */
@@ -22,43 +22,50 @@ function asCreated(pod: NewPod, name: string): Pod {
 }
 
 /** Adds the node as it will be once it is ready: with a pod of every DaemonSet that wants one there. */
-export function sketchNode(scenario: Scenario, template: NodeTemplate, name: string, sets: readonly DaemonSet[]): void {
+export function sketchNode(
+  scenario: Scenario,
+  template: NodeTemplate,
+  name: string,
+  sets: readonly DaemonSet[],
+): NodeInfo {
   const labels = { ...template.metadata.labels, 'kubernetes.io/hostname': name };
   const metadata = { ...template.metadata, name, labels };
   const node = { apiVersion: 'v1', kind: 'Node', spec: {}, status: {}, ...template, metadata } as Node;
   scenario.addNode(node);
-  const present = [...(scenario.nodes.get(name)?.pods ?? [])];
+  const info = scenario.nodes.get(name) as NodeInfo;
+  const present = [...info.pods];
   for (const set of sets) {
     if (present.some(({ pod }) => isControlledBy(pod, set)) || placementsOf(set, [node], [])[0]?.fit !== 'wanted')
       continue;
     for (const pod of daemonPods(set, '', [name]))
       scenario.addPod(asCreated(pod, `${set.metadata.name} on ${name}`), name);
   }
+  return info;
 }
 
 /** Places pods on the first node that takes them. Each search starts where the last one ended, so that few are long. */
 export class Packer {
   readonly #scenario: Scenario;
-  readonly #names: string[];
+  readonly #nodes: NodeInfo[];
   #at = 0;
 
-  constructor(scenario: Scenario, nodeNames: Iterable<string> = []) {
+  constructor(scenario: Scenario, nodes: Iterable<NodeInfo> = []) {
     this.#scenario = scenario;
-    this.#names = [...nodeNames];
+    this.#nodes = [...nodes];
   }
 
-  add(nodeName: string): void {
-    this.#at = this.#names.push(nodeName) - 1;
+  add(node: NodeInfo): void {
+    this.#at = this.#nodes.push(node) - 1;
   }
 
-  place(info: PodInfo, isOpen: (nodeName: string) => boolean = () => true): boolean {
-    return this.#scenario.relocate(info, this.#ring(isOpen)) !== undefined;
-  }
-
-  *#ring(isOpen: (nodeName: string) => boolean): Generator<string> {
-    for (let tried = 0; tried < this.#names.length; tried++, this.#at = (this.#at + 1) % this.#names.length) {
-      const name = this.#names[this.#at];
-      if (name !== undefined && isOpen(name)) yield name;
-    }
+  place(info: PodInfo, closed?: ReadonlySet<string>): boolean {
+    const nodes = this.#nodes;
+    return this.#scenario.relocate(info, (attempt) => {
+      for (let tried = 0; tried < nodes.length; tried++, this.#at = (this.#at + 1) % nodes.length) {
+        const node = nodes[this.#at] as NodeInfo;
+        if (attempt.fits(node) && !closed?.has(node.name)) return node;
+      }
+      return undefined;
+    });
   }
 }

@@ -27,6 +27,7 @@ type WriteOptions = WriteParameters & { readonly subresource?: string };
 type Place = Partial<ObjectRef> | undefined;
 
 const NO_OPTIONS = {};
+const OF_STATUS = { subresource: 'status' };
 const MODIFY_ATTEMPTS = 10;
 
 const placeOf = (object: unknown): Place => (object as { metadata?: Place }).metadata;
@@ -76,7 +77,7 @@ export class Client {
   }
 
   updateStatus<T>(kind: Kind<T>, object: NoInfer<Draft<T>>): Promise<T> {
-    return this.update(kind, object, { subresource: 'status' });
+    return this.update(kind, object, OF_STATUS);
   }
 
   /** Reads, changes and writes back, starting over on a conflict. Writes nothing if `change` returns its argument. */
@@ -159,7 +160,7 @@ export class Client {
     patchType?: PatchType,
   ): ResourceCall {
     const { subresource = '' } = options;
-    const parameters = omit(options, 'subresource');
+    const parameters = options === NO_OPTIONS || options === OF_STATUS ? NO_OPTIONS : omit(options, 'subresource');
     const namespace = namespaced ? place?.namespace || 'default' : '';
     const name = place?.name ?? '';
     const { userAgent } = this;

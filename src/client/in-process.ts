@@ -1,7 +1,9 @@
 import type { Api } from '../api/api.ts';
 import type { ResourceCall, User, Watch, WatchListener } from '../kube/request.ts';
-import type { Caller } from '../registry/request.ts';
+import type { Answer, Caller } from '../registry/request.ts';
 import type { Connection } from './connection.ts';
+
+const bodyOf = ({ body }: Answer): object => body;
 
 /** The API without the wire. What it returns are the store's own objects, and what it is given may become them. */
 export class InProcessConnection implements Connection {
@@ -14,8 +16,8 @@ export class InProcessConnection implements Connection {
     this.#caller = { user, isComponent };
   }
 
-  async call(call: ResourceCall): Promise<unknown> {
-    return (await this.#api.call(call, this.#caller)).body;
+  call(call: ResourceCall): Promise<unknown> {
+    return this.#api.call(call, this.#caller).then(bodyOf);
   }
 
   async watch(call: ResourceCall, listener: WatchListener<unknown>): Promise<Watch> {

@@ -65,7 +65,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 
   hasSeen(resourceVersion: string): boolean {
-    return Number(this.#resourceVersion) >= Number(resourceVersion);
+    return this.#resourceVersion === resourceVersion || Number(this.#resourceVersion) >= Number(resourceVersion);
   }
 
   /** Resolves once the condition holds of the cache, or the informer is stopped. Undefined if there is no need to wait. */

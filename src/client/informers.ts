@@ -12,14 +12,11 @@ interface WriteAnswer {
   readonly details?: { readonly uid?: string };
 }
 
-const idOf = ({ group, version, plural }: Pick<Kind, 'group' | 'version' | 'plural'>): string =>
-  `${group}/${version}/${plural}`;
-
 /** One informer for each kind, over all namespaces, shared by every component that asks for it. */
 export class Informers {
   readonly #options: { readonly client: Client; readonly clock: Clock; readonly logger: Logger };
-  readonly #informers = new Map<string, Informer<KubeObject>>();
-  readonly #byKind = new WeakMap<Kind, Informer<KubeObject>>();
+  /** By plural, so that finding one builds no key. */
+  readonly #informers = new Map<string, readonly Informer<KubeObject>[]>();
 
   constructor(client: Client, clock: Clock, logger: Logger) {
     this.#options = { client, clock, logger };
@@ -27,33 +24,37 @@ export class Informers {
 
   /** Starts the informer if this is its first use; it is empty until `synced`. */
   of<T extends KubeObject>(kind: Kind<T>): Informer<T> {
-    let informer = this.#byKind.get(kind);
-    if (informer === undefined || informer.stopped) {
-      informer = this.#informers.get(idOf(kind)) ?? new Informer<KubeObject>(kind, this.#options);
-      this.#informers.set(idOf(kind), informer);
-      this.#byKind.set(kind, informer);
+    let informer = this.running(kind);
+    if (informer === undefined) {
+      informer = new Informer<KubeObject>(kind, this.#options);
+      this.#informers.set(kind.plural, [...(this.#informers.get(kind.plural) ?? []), informer]);
     }
     return informer as unknown as Informer<T>;
   }
 
   /** The informer of a kind, if some component has started it. */
-  running(kind: Kind): Informer<KubeObject> | undefined {
-    return this.#informers.get(idOf(kind));
+  running({ group, version, plural }: Pick<Kind, 'group' | 'version' | 'plural'>): Informer<KubeObject> | undefined {
+    return this.#informers.get(plural)?.find(({ kind }) => kind.group === group && kind.version === version);
   }
 
   /** Resolves once every informer that has been started has its first list. */
   async synced(): Promise<void> {
-    await Promise.all([...this.#informers.values()].map(({ synced }) => synced));
+    await Promise.all(this.#all().map(({ synced }) => synced));
   }
 
   /** Stops the informer of a kind that is no longer served. */
   drop(kind: Kind): void {
-    this.#informers.get(idOf(kind))?.stop();
-    this.#informers.delete(idOf(kind));
+    const informer = this.running(kind);
+    informer?.stop();
+    this.#informers.set(kind.plural, this.#informers.get(kind.plural)?.filter((each) => each !== informer) ?? []);
   }
 
   stop(): void {
-    for (const informer of this.#informers.values()) informer.stop();
+    for (const informer of this.#all()) informer.stop();
+  }
+
+  #all(): Informer<KubeObject>[] {
+    return [...this.#informers.values()].flat();
   }
 
   /**
@@ -62,12 +63,10 @@ export class Informers {
    */
   consistent(client: Client): Client {
     const { connection, userAgent } = client;
-    const call = async (request: ResourceCall): Promise<unknown> => {
-      const answer = await connection.call(request);
-      const lag = this.#lagBehind(request, answer as WriteAnswer);
-      if (lag) await lag;
-      return answer;
-    };
+    const call = (request: ResourceCall): Promise<unknown> =>
+      connection
+        .call(request)
+        .then((answer) => this.#lagBehind(request, answer as WriteAnswer)?.then(() => answer) ?? answer);
     return new Client(
       {
         call,
@@ -82,10 +81,11 @@ export class Informers {
   #lagBehind(call: ResourceCall, { metadata, details }: WriteAnswer): Promise<void> | undefined {
     const { verb, parameters } = call;
     if (verb === 'get' || verb === 'list' || verb === 'deletecollection' || parameters.dryRun?.length) return undefined;
-    const informer = this.#informers.get(idOf(call));
+    const informer = this.running(call);
     const version = metadata?.resourceVersion;
-    if (version) return informer?.until(() => informer.hasSeen(version));
+    if (informer === undefined || (version && informer.hasSeen(version))) return undefined;
+    if (version) return informer.until(() => informer.hasSeen(version));
     if (verb !== 'delete' || details?.uid === undefined) return undefined;
-    return informer?.until(() => informer.get(call)?.metadata.uid !== details.uid);
+    return informer.until(() => informer.get(call)?.metadata.uid !== details.uid);
   }
 }

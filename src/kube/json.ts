@@ -56,11 +56,6 @@ export function withField<T extends object, K extends keyof T & string>(object: 
   return value === undefined ? (omit(object, key) as T) : { ...object, [key]: value };
 }
 
-/** The object with these fields set. */
-export function withFields<T extends object>(object: T, fields: NoInfer<Partial<T>>): T {
-  return { ...object, ...fields };
-}
-
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */
 export function withDefaults<T extends object>(object: T, defaults: NoInfer<Partial<T>>): T {
   let result: T | undefined;

@@ -1,6 +1,7 @@
 // The nodes that stand for node groups: making, taking back and removing them.
 import { type ComponentContext, onStop } from '../client/component.ts';
 import type { Timer } from '../clock/clock.ts';
+import type { Awaitable } from '../kube/awaitable.ts';
 import { ignoreNotFound, messageOf, UsageError } from '../kube/errors.ts';
 import { equal, omit, own } from '../kube/json.ts';
 import { isTerminal } from '../kube/pods.ts';
@@ -19,7 +20,7 @@ import {
 import { byNodeName } from '../client/indexes.ts';
 import { Kubelet, type KubeletOptions } from './kubelet/kubelet.ts';
 import { LEASE_NAMESPACE } from './kubelet/lease.ts';
-import type { Awaitable, Provider } from './provider.ts';
+import type { Provider } from './provider.ts';
 
 export interface FleetOptions extends KubeletOptions {
   /** Should give the same provider to groups that can share one. */

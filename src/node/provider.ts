@@ -1,11 +1,11 @@
 // The seam between the kubelet, which owns the meaning of a pod, and whatever runs containers.
 import type { Duplex } from 'node:stream';
+import type { Awaitable } from '../kube/awaitable.ts';
 import type { ResourceList } from '../kube/pods.ts';
 import type { Container, ContainerState, ContainerStatus, NodeCondition, Pod, Probe, Taint } from '../kube/types.ts';
 import type { ProcessStreams, TerminalSize } from '../transport/streams/process-streams.ts';
 
 export type { ProcessStreams, TerminalSize };
-export type Awaitable<T> = T | Promise<T>;
 export type ProbeKind = 'Startup' | 'Liveness' | 'Readiness';
 
 export interface VolumeFile {

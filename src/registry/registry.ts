@@ -1,6 +1,7 @@
 import { Authenticator } from '../auth/authenticator.ts';
 import { Authorizer } from '../auth/rbac.ts';
 import { ServiceAccountTokens } from '../auth/service-account-tokens.ts';
+import { promised } from '../kube/awaitable.ts';
 import { methodNotAllowed, methodNotSupported, noSuchResource, notFound } from '../kube/errors.ts';
 import type { Kind } from '../kube/kind.ts';
 import type { ResourceCall, ResourceTarget, User, WatchListener } from '../kube/request.ts';
@@ -37,6 +38,30 @@ const API_SERVER: Caller = {
   user: { username: 'system:apiserver', groups: ['system:masters', 'system:authenticated'] },
 };
 const NO_ADMISSION: Admission = { mutate: ({ object }) => object, validate: () => {}, charges: () => [] };
+
+function perform(request: RegistryRequest): Promise<Answer> {
+  const { verb, subresource } = request.call;
+  switch (verb) {
+    case 'get':
+      return get(request).then((object) => ({
+        code: 200,
+        body: subresource === 'scale' ? readScale(request, object) : object,
+      }));
+    case 'list':
+      return list(request).then((body) => ({ code: 200, body }));
+    case 'create':
+      return subresource !== '' || request.resource.strategy.actions?.[''] ? act(request) : create(request);
+    case 'update':
+    case 'patch':
+      return update(request);
+    case 'delete':
+      return remove(request);
+    case 'deletecollection':
+      return removeCollection(request);
+    case 'watch':
+      throw methodNotAllowed();
+  }
+}
 
 /** Reads and writes of every kind. It does not ask whether the caller may; `api/` has. */
 export class Registry {
@@ -92,30 +117,11 @@ export class Registry {
     return resource;
   }
 
-  async call(call: ResourceCall, caller: Caller): Promise<Answer> {
-    const request = this.#requestFor(call, caller);
-    const preparation = this.#prepare(request);
-    if (preparation) await preparation;
-    switch (call.verb) {
-      case 'get':
-        return {
-          code: 200,
-          body: call.subresource === 'scale' ? readScale(request, await get(request)) : await get(request),
-        };
-      case 'list':
-        return { code: 200, body: await list(request) };
-      case 'create':
-        return call.subresource !== '' || request.resource.strategy.actions?.[''] ? act(request) : create(request);
-      case 'update':
-      case 'patch':
-        return update(request);
-      case 'delete':
-        return remove(request);
-      case 'deletecollection':
-        return removeCollection(request);
-      case 'watch':
-        throw methodNotAllowed();
-    }
+  call(call: ResourceCall, caller: Caller): Promise<Answer> {
+    return promised(() => {
+      const request = this.#requestFor(call, caller);
+      return this.#prepare(request)?.then(() => perform(request)) ?? perform(request);
+    });
   }
 
   async watch(call: ResourceCall, caller: Caller, listener: WatchListener<KubeObject>): Promise<Watcher> {

@@ -1,3 +1,4 @@
+import type { Awaitable } from '../kube/awaitable.ts';
 import { own } from '../kube/json.ts';
 import type { Kind } from '../kube/kind.ts';
 import { LatestByFamily } from '../kube/latest.ts';
@@ -8,7 +9,7 @@ import { DecodeError, normalise } from '../schema/normalise.ts';
 import type { Shape } from '../schema/shape.ts';
 import type { Collection, Store } from '../store/store.ts';
 import { collectionOf } from './keys.ts';
-import type { Awaitable, Endpoint, Strategy } from './strategy.ts';
+import type { Endpoint, Strategy } from './strategy.ts';
 
 /** One kind in one version, as it is offered to the registry. */
 export interface ResourceDefinition {

@@ -1,13 +1,12 @@
 // What the catalog cannot know about a kind. Every hook is optional and pure: it never changes its arguments, and gives
 // back the same object when it has nothing to change. What a hook returns must still be in normalised form.
+import type { Awaitable } from '../kube/awaitable.ts';
 import type { Field } from '../kube/field.ts';
 import type { Kind } from '../kube/kind.ts';
 import type { DeleteParameters } from '../kube/request.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Write } from '../store/store.ts';
 import type { RequestContext, Services } from './context.ts';
-
-export type Awaitable<T> = T | Promise<T>;
 
 /** `prefix` is set for `generateName`, where a trailing dash is fine. */
 export type NameRule = (name: string, prefix: boolean) => readonly string[];

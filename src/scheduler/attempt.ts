@@ -35,6 +35,7 @@ export class Attempt {
   readonly #unsteadyChecks: Check[] = [];
   /** The position after the last steady check. */
   readonly #steadyEnd: number = 0;
+  readonly #needsRoom: boolean = false;
 
   constructor(info: PodInfo, profile: Profile, state: ClusterState) {
     this.info = info;
@@ -50,6 +51,7 @@ export class Attempt {
       if (test) {
         const check = { plugin, test, verdict: undefined };
         this.#checks.push(check);
+        if (plugin.needsRoom) this.#needsRoom = true;
         if (plugin.steady) this.#steadyEnd = this.#checks.length;
         else this.#unsteadyChecks.push(check);
       }
@@ -63,7 +65,14 @@ export class Attempt {
   verdictOn(node: NodeInfo): Verdict | undefined {
     if (this.veto) return this.veto;
     if (this.shortlist?.nodes.includes(node) === false) return this.shortlist;
-    return (node.nominees.length > 0 ? this.#checkWithNominees(node) : undefined) ?? this.#check(node);
+    const isPromised = this.#state.nominated > 0 && node.nominees.length > 0;
+    return (isPromised ? this.#checkWithNominees(node) : undefined) ?? this.#check(node);
+  }
+
+  /** `verdictOn`, for when the reason does not matter. */
+  fits(node: NodeInfo): boolean {
+    const { cpu, memory } = this.info.template.requests;
+    return (!this.#needsRoom || node.hasRoomFor(cpu, memory)) && this.verdictOn(node) === undefined;
   }
 
   /** A test made of the filters that stay valid after this attempt. A node that it refuses is certainly refused. */
@@ -80,29 +89,24 @@ export class Attempt {
 
   /** From each plugin that tells the nodes apart. */
   scores(nodes: readonly NodeInfo[]): PluginScores[] {
-    return this.profile.scorers.flatMap(({ plugin, weight }) => {
+    const all: PluginScores[] = [];
+    for (const { plugin, weight } of this.profile.scorers) {
       const scores = plugin.score?.(this.info, nodes);
-      return scores ? [{ name: plugin.name, weight, scores }] : [];
-    });
+      if (scores) all.push({ name: plugin.name, weight, scores });
+    }
+    return all;
   }
 
   /** The nodes that share the highest total. */
   best(nodes: readonly NodeInfo[]): readonly NodeInfo[] {
     if (nodes.length <= 1) return nodes;
-    const totals = new Float64Array(nodes.length);
+    const totals = Array<number>(nodes.length).fill(0);
     for (const { weight, scores } of this.scores(nodes)) {
-      for (let i = 0; i < totals.length; i++) totals[i] = (totals[i] ?? 0) + weight * (scores[i] ?? 0);
+      for (let i = 0; i < totals.length; i++) totals[i] = (totals[i] as number) + weight * (scores[i] as number);
     }
     let highest = 0;
-    const best: NodeInfo[] = [];
-    for (let i = 0; i < totals.length; i++) {
-      const total = totals[i] as number;
-      if (total > highest) best.length = 0;
-      if (total < highest) continue;
-      highest = total;
-      best.push(nodes[i] as NodeInfo);
-    }
-    return best;
+    for (let i = 0; i < totals.length; i++) if ((totals[i] as number) > highest) highest = totals[i] as number;
+    return nodes.filter((_, i) => totals[i] === highest);
   }
 
   #check(node: NodeInfo): Verdict | undefined {

@@ -58,6 +58,8 @@ export interface Plugin {
   readonly local?: boolean;
   /** Set if its filter depends on nothing but the Node object and what `Template.nodeRules` covers. */
   readonly steady?: boolean;
+  /** Set if its filter refuses each node that has no room for the pod's requests, which is far cheaper to ask. */
+  readonly needsRoom?: boolean;
   /** Loads code that it has come to need. Undefined if there is nothing to wait for. */
   load?(): Promise<void> | undefined;
   /** Whether the pod must not be tried yet. Asked again when the pod or a kind that the plugin reads changes. */

@@ -100,8 +100,8 @@ class Scheduler {
     nominated: NodeInfo | undefined,
     leads: readonly NodeInfo[] | undefined,
   ): NodeInfo | undefined {
-    if (nominated && this.#state.has(nominated) && !attempt.verdictOn(nominated)) return nominated;
-    const best = attempt.best(leads?.filter((node) => !attempt.verdictOn(node)) ?? this.#search.fitting(attempt));
+    if (nominated && this.#state.has(nominated) && attempt.fits(nominated)) return nominated;
+    const best = attempt.best(leads?.filter((node) => attempt.fits(node)) ?? this.#search.fitting(attempt));
     return best.length > 1 ? best[this.#context.random.below(best.length)] : best[0];
   }
 

@@ -31,7 +31,7 @@ export class NodeSearch {
 
   fitting(attempt: Attempt): NodeInfo[] {
     if (attempt.veto) return [];
-    if (attempt.shortlist) return attempt.shortlist.nodes.filter((node) => !attempt.verdictOn(node));
+    if (attempt.shortlist) return attempt.shortlist.nodes.filter((node) => attempt.fits(node));
     const nodes = this.#state.rotation;
     const { scorers, settings } = attempt.profile;
     const enough = scorers.length === 0 ? 1 : sampleSize(nodes.length, settings.percentageOfNodesToScore);
@@ -39,7 +39,7 @@ export class NodeSearch {
     for (let left = nodes.length; left > 0 && found.length < enough; left--) {
       if (this.#position >= nodes.length) this.#position = 0;
       const node = nodes[this.#position++];
-      if (node && attempt.verdictOn(node) === undefined) found.push(node);
+      if (node && attempt.fits(node)) found.push(node);
     }
     return found;
   }

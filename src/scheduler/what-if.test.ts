@@ -22,18 +22,19 @@ test('imagined nodes and pods count like real ones, and leave no trace', async (
   const whatIf = new WhatIf(components.contextFor('test'));
 
   await whatIf.imagine((scenario) => {
-    expect(scenario.firstFit(waiting)).toBeUndefined();
+    const firstFit = (pod: Pod) => [...scenario.nodes.values()].find((node) => scenario.attempt(pod).fits(node))?.name;
+    expect(firstFit(waiting)).toBeUndefined();
     scenario.addNode({ ...real, metadata: { ...real.metadata, name: 'new' } });
-    expect(scenario.firstFit(waiting)).toBe('new');
+    expect(firstFit(waiting)).toBe('new');
 
     const undo = scenario.checkpoint();
     scenario.addPod(waiting, 'new');
     scenario.removeNode('real');
-    expect(scenario.firstFit(resident)).toBeUndefined();
+    expect(firstFit(resident)).toBeUndefined();
     undo();
-    expect(scenario.firstFit(resident)).toBe('new');
+    expect(firstFit(resident)).toBe('new');
     scenario.addPod(resident, 'new');
-    expect(scenario.firstFit(waiting)).toBe('real');
+    expect(firstFit(waiting)).toBe('real');
   });
   expect(
     await whatIf.imagine(({ nodes }) => [...nodes.values()].map(({ name, requested }) => [name, requested.cpu])),

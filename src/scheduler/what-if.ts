@@ -47,24 +47,20 @@ export class Scenario {
     this.#place(this.describe(pod), nodeName);
   }
 
-  /** Moves the pod to the first of these nodes that would take it, and names that. If none would, it stays. */
-  relocate(info: PodInfo, nodeNames: Iterable<string>): string | undefined {
+  /** Moves the pod to the node that `choose` picks while the pod is on none. If it picks none, the pod stays. */
+  relocate(info: PodInfo, choose: (attempt: Attempt) => NodeInfo | undefined): boolean {
     const putBack = this.checkpoint();
     this.removePod(info.pod);
-    const name = this.#firstTaker(this.#attemptFor(info), nodeNames);
-    if (name === undefined) putBack();
-    else this.#place(info, name);
-    return name;
+    const attempt = this.#attemptFor(info);
+    const node = attempt.veto ? undefined : choose(attempt);
+    if (node) this.#place(info, node.name);
+    else putBack();
+    return node !== undefined;
   }
 
   removePod(pod: Pod): void {
     const placement = this.#state.remove(keyOf(pod.metadata));
     if (placement) this.#undo.push(() => this.#state.place(placement, placement.nodeName));
-  }
-
-  /** The first of these nodes, by default of all, that would take the pod. Remove a placed pod before asking. */
-  firstFit(pod: Pod, nodeNames: Iterable<string> = this.nodes.keys()): string | undefined {
-    return this.#firstTaker(this.attempt(pod), nodeNames);
   }
 
   /** For reasons and scores. The node that the pod is bound to, if any, is ignored. */
@@ -83,14 +79,6 @@ export class Scenario {
   #attemptFor({ pod, template }: PodInfo): Attempt {
     const unbound = withField(pod, 'spec', withField(pod.spec, 'nodeName', undefined));
     return new Attempt({ pod: unbound, template }, this.#profiles.for(pod) ?? this.#profiles.first, this.#state);
-  }
-
-  #firstTaker(attempt: Attempt, nodeNames: Iterable<string>): string | undefined {
-    for (const name of attempt.veto ? [] : nodeNames) {
-      const node = this.nodes.get(name);
-      if (node && attempt.verdictOn(node) === undefined) return name;
-    }
-    return undefined;
   }
 
   #place(info: PodInfo, nodeName: string): void {

@@ -3,6 +3,9 @@ import type { Change, Collection, Entry, View } from './store.ts';
 
 type Tree<V> = SortedMap<string, Entry<V>>;
 
+/** Enough for the objects of a large cluster that are changing at one time, and still filed in a few milliseconds. */
+const MOST_UNFILED = 20_000;
+
 const compareKeys = (a: string, b: string): number => (a < b ? -1 : a === b ? 0 : 1);
 const emptyTree = <V>(): Tree<V> => new SortedMap<string, Entry<V>>(undefined, compareKeys);
 
@@ -43,7 +46,10 @@ export class VersionedCollection<V> implements Collection<V> {
   compactedAt: number;
   readonly #clock: { readonly revision: number };
   readonly #historyLimit: number;
+  size = 0;
   #tree: Tree<V> = emptyTree();
+  /** What the tree has yet to be told; null is a deletion. Only a view needs order, and many entries never meet one. */
+  readonly #unfiled = new Map<string, Entry<V> | null>();
   /** A write asks for its key several times over. */
   #latestKey: string | undefined;
   #latestEntry: Entry<V> | undefined;
@@ -57,12 +63,10 @@ export class VersionedCollection<V> implements Collection<V> {
     this.#historyLimit = historyLimit;
   }
 
-  get size(): number {
-    return this.#tree.size;
-  }
-
   get(key: string): Entry<V> | undefined {
-    if (key !== this.#latestKey) this.#remember(key, this.#tree.get(key));
+    if (key === this.#latestKey) return this.#latestEntry;
+    const unfiled = this.#unfiled.get(key);
+    this.#remember(key, unfiled === undefined ? this.#tree.get(key) : (unfiled ?? undefined));
     return this.#latestEntry;
   }
 
@@ -70,6 +74,7 @@ export class VersionedCollection<V> implements Collection<V> {
   view(revision: number): View<V> | undefined;
   view(revision = this.#clock.revision): View<V> | undefined {
     if (revision < this.compactedAt) return undefined;
+    this.#file();
     const tree = this.#tree.clone();
     for (const { key, previous } of this.#history.slice(this.#firstAfter(revision)).reverse()) {
       if (previous) tree.set(key, previous);
@@ -92,20 +97,27 @@ export class VersionedCollection<V> implements Collection<V> {
 
   /** Adds an entry that was loaded from elsewhere, with no history and no notice. */
   load(entry: Entry<V>): void {
+    this.#file();
     this.#tree.set(entry.key, entry);
+    this.size = this.#tree.size;
     this.#remember(entry.key, entry);
   }
 
   /** Starts from a view of another collection, in constant time. The two then change independently. */
   copyFrom(view: View<V>): void {
     this.#tree = TreeView.treeOf(view);
+    this.#unfiled.clear();
+    this.size = this.#tree.size;
     this.#remember(undefined, undefined);
   }
 
   record(change: Change<V>): void {
-    if (change.entry) this.#tree.set(change.key, change.entry);
-    else this.#tree.delete(change.key);
-    this.#remember(change.key, change.entry);
+    const { key, entry, previous } = change;
+    this.size += (entry ? 1 : 0) - (previous ? 1 : 0);
+    if (entry || this.#tree.has(key)) this.#unfiled.set(key, entry ?? null);
+    else this.#unfiled.delete(key);
+    if (this.#unfiled.size > MOST_UNFILED) this.#file();
+    this.#remember(key, entry);
     this.#history.push(change);
     // Trimming a quarter at a time keeps the cost for each change constant.
     const surplus = this.#history.length - this.#historyLimit;
@@ -120,6 +132,12 @@ export class VersionedCollection<V> implements Collection<V> {
     if (revision <= this.compactedAt) return;
     this.#history = this.#history.slice(this.#firstAfter(revision));
     this.compactedAt = revision;
+  }
+
+  #file(): void {
+    if (this.#unfiled.size === 0) return;
+    this.#unfiled.forEach((entry, key) => (entry ? this.#tree.set(key, entry) : this.#tree.delete(key)));
+    this.#unfiled.clear();
   }
 
   #remember(key: string | undefined, entry: Entry<V> | undefined): void {

@@ -1,6 +1,6 @@
 // One container of a pod, through all its runs: pulling, starting, restarting and backing off.
 import { messageOf } from '../../kube/errors.ts';
-import { equal, withFields } from '../../kube/json.ts';
+import { equal } from '../../kube/json.ts';
 import { formatDuration, minutes } from '../../kube/time.ts';
 import type { Container, ContainerStatus, VolumeMountStatus } from '../../kube/types.ts';
 import { statusOf } from '../pod-access.ts';
@@ -269,7 +269,7 @@ export class ContainerWorker {
   #withResources(status: ContainerStatus): ContainerStatus {
     const { resources } = this.#container;
     const volumeMounts = status.volumeMounts ?? mountsOf(this.#container);
-    return withFields(status, { allocatedResources: resources.requests, resources, volumeMounts });
+    return { ...status, allocatedResources: resources.requests, resources, volumeMounts };
   }
 
   #record(type: 'normal' | 'warning', reason: string, message: string): void {

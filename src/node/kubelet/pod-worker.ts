@@ -1,13 +1,14 @@
 // What the kubelet keeps for one pod, whichever kind of provider runs it.
 import type { ComponentContext } from '../../client/component.ts';
 import type { WorkQueue } from '../../client/work-queue.ts';
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { keyOf } from '../../kube/kind.ts';
 import type { Latest } from '../../kube/latest.ts';
 import { isTerminal } from '../../kube/pods.ts';
 import { minutes, seconds } from '../../kube/time.ts';
 import { type Container, type Pod, type PodCondition, type PodStatus, Service } from '../../kube/types.ts';
 import type { Waivers } from '../../kube/waivers.ts';
-import type { Awaitable, Invocation, ManagedPod, VolumeFile } from '../provider.ts';
+import type { Invocation, ManagedPod, VolumeFile } from '../provider.ts';
 import type { PodAddresses } from './addresses.ts';
 import type { Refusal } from './admission.ts';
 import type { PodFacts } from './downward-api.ts';

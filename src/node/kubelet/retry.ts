@@ -1,6 +1,6 @@
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { seconds } from '../../kube/time.ts';
-import type { Awaitable } from '../provider.ts';
 import { backOff, type PodWorker } from './pod-worker.ts';
 
 /** A call to a provider that is made until it succeeds. Each failure is an Event on the pod. */

@@ -1,6 +1,5 @@
 // From the states of a pod's containers to its phase and conditions.
 import { findCondition } from '../../kube/conditions.ts';
-import { withFields } from '../../kube/json.ts';
 import type { Latest } from '../../kube/latest.ts';
 import { isSidecar } from '../../kube/pods.ts';
 import type { Container, ContainerStatus, Pod, PodCondition, PodStatus } from '../../kube/types.ts';
@@ -110,7 +109,7 @@ function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): Po
     const observedGeneration = pod.metadata.generation;
     const lastTransitionTime = earlier?.status === status ? earlier.lastTransitionTime : now;
     const condition = { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime };
-    conditions.push(reason === undefined ? condition : withFields<PodCondition>(condition, { reason, message }));
+    conditions.push(reason === undefined ? condition : { ...condition, reason, message });
   };
   if (eviction) add(DISRUPTED, { ...TRUE, reason: 'TerminationByKubelet', message: eviction.message });
   if (resizeRefusal) add('PodResizePending', { ...TRUE, ...resizeRefusal });

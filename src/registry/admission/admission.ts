@@ -1,9 +1,9 @@
+import type { Awaitable } from '../../kube/awaitable.ts';
 import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Write } from '../../store/store.ts';
 import type { RequestContext } from '../context.ts';
 import type { Resource } from '../resource.ts';
-import type { Awaitable } from '../strategy.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 

@@ -1,7 +1,7 @@
+import { type Awaitable, andThen } from '../../kube/awaitable.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Write } from '../../store/store.ts';
 import type { RequestContext } from '../context.ts';
-import type { Awaitable } from '../strategy.ts';
 import type { Admission, AdmissionRequest } from './admission.ts';
 import type { Hook, Plugin, Route } from './plugin.ts';
 
@@ -17,18 +17,23 @@ const withObject = (request: AdmissionRequest, object: KubeObject | void): Admis
 /** Runs hooks in order, each on what the last one left. It makes no promise unless a hook does. */
 function runAll(hooks: readonly Hook<KubeObject | void>[], first: AdmissionRequest): Awaitable<AdmissionRequest> {
   let request = first;
-  for (const [index, hook] of hooks.entries()) {
-    const result = hook.run(request);
-    if (result instanceof Promise) {
-      return result.then((object) => runAll(hooks.slice(index + 1), withObject(request, object)));
-    }
+  for (let at = 0; at < hooks.length; at++) {
+    const result = hooks[at]?.run(request);
+    if (result instanceof Promise) return runAfter(result, hooks.slice(at + 1), request);
     request = withObject(request, result);
   }
   return request;
 }
 
-const then = <T, R>(value: Awaitable<T>, next: (value: T) => Awaitable<R>): Awaitable<R> =>
-  value instanceof Promise ? value.then(next) : next(value);
+async function runAfter(
+  result: Promise<KubeObject | void>,
+  hooks: readonly Hook<KubeObject | void>[],
+  request: AdmissionRequest,
+): Promise<AdmissionRequest> {
+  return runAll(hooks, withObject(request, await result));
+}
+
+const NO_CHARGES: readonly Write<KubeObject>[] = [];
 
 /** The plugins in their order. A request passes only the hooks that cover its route. */
 export class Chain implements Admission {
@@ -42,23 +47,25 @@ export class Chain implements Admission {
 
   mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined> {
     const { mutate } = this.#hooksFor(request);
-    return then(runAll(mutate, request), (first) => {
+    return andThen(runAll(mutate, request), (first) => {
       // What a webhook has added, such as a container, must pass the plugins that ran before it.
       if (!first.rounds.again) return first.object;
       first.rounds.repeating = true;
-      return then(runAll(mutate, first), ({ object }) => object);
+      return andThen(runAll(mutate, first), ({ object }) => object);
     });
   }
 
   validate(request: AdmissionRequest): Awaitable<void> {
-    return then(runAll(this.#hooksFor(request).validate, request), () => {});
+    return andThen(runAll(this.#hooksFor(request).validate, request), () => {});
   }
 
   charges(context: RequestContext, object: KubeObject, old: KubeObject | undefined): readonly Write<KubeObject>[] {
     const { call } = context;
-    if (call.verb === 'delete' || call.verb === 'deletecollection') return [];
-    const { charges } = this.#hooksFor({ operation: old ? 'UPDATE' : 'CREATE', target: call });
-    return charges.flatMap((charge) => charge(context, object, old));
+    if (call.verb === 'delete' || call.verb === 'deletecollection') return NO_CHARGES;
+    let writes = NO_CHARGES;
+    for (const charge of this.#hooksFor({ operation: old ? 'UPDATE' : 'CREATE', target: call }).charges)
+      writes = writes.concat(charge(context, object, old));
+    return writes;
   }
 
   #hooksFor({

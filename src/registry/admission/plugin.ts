@@ -1,9 +1,9 @@
 // What an admission plugin is made of.
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { forbidden, type FailureDetails, type StatusError } from '../../kube/errors.ts';
 import type { Kind } from '../../kube/kind.ts';
 import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import type { Awaitable } from '../strategy.ts';
 import type { Admission, AdmissionRequest, Operation } from './admission.ts';
 
 /** All that decides which hooks a request passes. */

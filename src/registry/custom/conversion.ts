@@ -1,9 +1,10 @@
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { equal, withField } from '../../kube/json.ts';
 import type { CustomResourceDefinition, KubeObject } from '../../kube/types.ts';
 import { coerce } from '../../schema/custom/coerce.ts';
 import { asResource } from '../../schema/custom/schema.ts';
 import type { Services } from '../context.ts';
-import type { Awaitable, Conversion } from '../strategy.ts';
+import type { Conversion } from '../strategy.ts';
 import { convertByWebhook } from './conversion-webhook.ts';
 import { kindIn, storageVersionOf, versionsOf } from './definition.ts';
 

@@ -1,10 +1,10 @@
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { expired } from '../../kube/errors.ts';
 import type { Watch, WatchListener } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Change, Collection } from '../../store/store.ts';
 import { atRevision } from '../codec.ts';
 import type { RegistryRequest } from '../request.ts';
-import type { Awaitable } from '../strategy.ts';
 import { type Filter, filterOf } from './filter.ts';
 import { candidates } from './list.ts';
 import { requireReached, revisionOf } from './revisions.ts';

@@ -1,6 +1,7 @@
 // The checks on a call's parameters.
 import { invalid } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
+import { isEmpty } from '../../kube/json.ts';
 import type { Parameters, ResourceCall, Verb } from '../../kube/request.ts';
 
 const OPTION_KINDS: Readonly<Record<Verb, string>> = {
@@ -85,6 +86,7 @@ function checkWatch(parameters: Parameters, at: Field): void {
 
 export function requireValidOptions(call: ResourceCall): void {
   const { verb, parameters } = call;
+  if (isEmpty(parameters) && call.patchType !== 'apply') return;
   if (verb === 'deletecollection') requireValidOptions({ ...call, verb: 'list' });
   const at = Field.root();
   if (verb === 'list') checkList(parameters, at);

@@ -1,4 +1,5 @@
 // From the body of a request to an object of the right kind, name and namespace.
+import { BoundedMap } from '../../kube/bounded-map.ts';
 import { badRequest, invalid, type StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
 import {
@@ -10,7 +11,6 @@ import {
   quote,
   valueAt,
   withField,
-  withFields,
   withValueAt,
 } from '../../kube/json.ts';
 import { type Kind, splitApiVersion } from '../../kube/kind.ts';
@@ -34,13 +34,19 @@ export interface Decoder {
 }
 
 export function withMetadata<T extends KubeObject>(object: T, changes: ObjectMeta): T {
-  return { ...object, metadata: withFields<ObjectMeta>(object.metadata, changes) };
+  return { ...object, metadata: { ...object.metadata, ...changes } };
 }
 
-export function managerOf({ parameters, userAgent }: ResourceCall): string {
+/** So that the entries of one client share one name, which then compares at once. */
+const managersByAgent = (): BoundedMap<string, string> => new BoundedMap(64);
+
+export function managerOf({ call: { parameters, userAgent }, services }: RegistryRequest): string {
   if (parameters.fieldManager) return parameters.fieldManager;
-  const slash = userAgent.indexOf('/');
-  return (slash < 0 ? userAgent : userAgent.slice(0, slash)).replace(/\p{C}/gu, '').slice(0, MAX_MANAGER_LENGTH);
+  const managers = services.once(managersByAgent);
+  return (
+    managers.get(userAgent) ??
+    managers.set(userAgent, userAgent.replace(/\/.*|\p{C}/gsu, '').slice(0, MAX_MANAGER_LENGTH))
+  );
 }
 
 function cannotHandle(sent: { apiVersion: string; kind: string }, wanted: string, cause: string): StatusError {

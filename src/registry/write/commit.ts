@@ -1,3 +1,4 @@
+import { type Awaitable, andThen } from '../../kube/awaitable.ts';
 import { keyOf } from '../../kube/kind.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { unclassified } from '../../schema/patch/errors.ts';
@@ -15,34 +16,32 @@ export interface Current {
 export const START_OVER: unique symbol = Symbol('start over');
 export type Attempt<T> = Promise<T | typeof START_OVER>;
 
-export async function untilCommitted<T>(attempt: () => Attempt<T>): Promise<T> {
-  for (;;) {
-    const result = await attempt();
-    if (result !== START_OVER) return result;
-  }
+export function untilCommitted<T>(attempt: () => Attempt<T>): Promise<T> {
+  return attempt().then((result) => (result === START_OVER ? untilCommitted(attempt) : result));
 }
 
-export async function readCurrent({ resource, call }: RegistryRequest): Promise<Current | undefined> {
+export function readCurrent({ resource, call }: RegistryRequest): Awaitable<Current | undefined> {
   const entry = resource.collection.get(keyOf(call));
-  if (entry === undefined) return undefined;
-  return { entry, object: resource.strategy.conversion ? await resource.fromStored(entry.value) : entry.value };
+  return entry && andThen(resource.fromStored(entry.value), (object) => ({ entry, object }));
 }
 
 /** A charge that another write has overtaken is worked out again, without repeating the rest of the request. */
-async function commitCharged(
+function commitCharged(
   request: RegistryRequest,
   writes: readonly Write<KubeObject>[],
   object: KubeObject | undefined,
   old: KubeObject | undefined,
 ): Promise<CommitResult<KubeObject>> {
   const { store } = request.services;
-  for (;;) {
-    const charges = object ? request.admission.charges(request, object, old) : [];
-    const result = await store.commit(writes.concat(charges));
-    if (result.committed) return result;
-    if (charges.every(({ collection, key, expect }) => store.collection(collection).get(key)?.modRevision === expect))
-      return result;
-  }
+  const charges = object && request.admission.charges(request, object, old);
+  if (!charges?.length) return store.commit(writes);
+  const isOvertaken = ({ collection, key, expect }: Write<KubeObject>): boolean =>
+    store.collection(collection).get(key)?.modRevision !== expect;
+  return store
+    .commit(writes.concat(charges))
+    .then((result) =>
+      !result.committed && charges.some(isOvertaken) ? commitCharged(request, writes, object, old) : result,
+    );
 }
 
 /** What etcd takes in one request, unless it is set up otherwise. */
@@ -54,31 +53,34 @@ function isTooLarge({ caller: { bodySize = 0 } }: RegistryRequest, stored: KubeO
 }
 
 /**
- * Puts `object` in the place of `current`, with the kind's claims, and gives it back as readers will see it.
+ * Puts `object` in the place of a current one, or under a key that is free, and gives it back as readers will see it.
  * `stored` is its stored form. Without the two, the object is removed, and the result is its last state.
  */
-export async function commit(
+export function commit(
   request: RegistryRequest,
-  current: Current | undefined,
+  place: Current | string,
   object: KubeObject | undefined,
   stored: KubeObject | undefined,
-): Attempt<Current> {
-  const { resource } = request;
+): Awaitable<Current | typeof START_OVER> {
+  const { collection, strategy } = request.resource;
+  const current = typeof place === 'string' ? undefined : place;
+  const key = typeof place === 'string' ? place : place.entry.key;
   const subject = (object ?? current?.object) as KubeObject;
-  const key = current?.entry.key ?? keyOf(subject.metadata);
-  const write = { collection: resource.collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
-  if (request.dryRun) return { entry: current?.entry as Entry<KubeObject>, object: subject };
+  const previous = current?.entry as Entry<KubeObject>;
+  if (request.dryRun) return { entry: previous, object: subject };
 
   if (stored && isTooLarge(request, stored)) throw unclassified('etcdserver: request is too large');
-  const claims = resource.strategy.claims?.(object, current?.object, request) ?? [];
-  const result = await commitCharged(request, [write, ...claims], object, current?.object);
-  if (!result.committed) return START_OVER;
-  const entry = result.changes[0]?.entry;
-  if (entry === undefined)
-    return { entry: current?.entry as Entry<KubeObject>, object: atRevision(subject, result.revision) };
-  // Not through the resource's cache, which would keep a second copy of every Event that the scheduler writes.
-  const [converted = entry.value] = resource.strategy.conversion
-    ? await resource.strategy.conversion.fromStored([entry.value])
-    : [];
-  return { entry, object: converted };
+  const write = { collection: collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
+  const claims = strategy.claims?.(object, current?.object, request);
+  return commitCharged(request, claims ? [write, ...claims] : [write], object, current?.object).then((result) => {
+    if (!result.committed) return START_OVER;
+    const entry = result.changes[0]?.entry;
+    if (entry === undefined) return { entry: previous, object: atRevision(subject, result.revision) };
+    if (strategy.conversion === undefined) return { entry, object: entry.value };
+    // Not through the resource's cache, which would keep a second copy of every Event that the scheduler writes.
+    return andThen(strategy.conversion.fromStored([entry.value]), (objects) => ({
+      entry,
+      object: objects[0] as KubeObject,
+    }));
+  });
 }

@@ -1,6 +1,7 @@
+import { andThen } from '../../kube/awaitable.ts';
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { omit, withField, withFields } from '../../kube/json.ts';
+import { omit, withField } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
@@ -26,13 +27,15 @@ export function withoutSystemFields(object: KubeObject): KubeObject {
   return withField(object, 'metadata', kept as StoredMeta);
 }
 
-export async function create(request: RegistryRequest): Promise<Answer> {
+export function create(request: RegistryRequest): Promise<Answer> {
   const { resource, call } = request;
   const sent = withDistinctOwners(request, withoutSystemFields(inNamespace(request, decodeBody(request, resource))));
   const managed = withOwnership(request, resource.fieldManager(''), undefined, sent, call.body);
-  const admitted = await request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
-  const object = withDistinctOwners(request, admitted as KubeObject);
-  return untilCommitted(() => insert(request, object));
+  const admitting = request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
+  return andThen(admitting, (admitted) => {
+    const object = withDistinctOwners(request, admitted as KubeObject);
+    return untilCommitted(() => insert(request, object));
+  }) as Promise<Answer>;
 }
 
 function freeName({ resource, services }: RegistryRequest, { generateName = '', namespace }: StoredMeta): string {
@@ -45,12 +48,12 @@ function freeName({ resource, services }: RegistryRequest, { generateName = '', 
 function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
   const { resource, services } = request;
   const { strategy } = resource;
-  const stamps = {
-    uid: services.random.uid(),
-    creationTimestamp: services.clock.timestamp(),
-    name: sent.metadata.name || (sent.metadata.generateName ? freeName(request, sent.metadata) : ''),
-  };
-  const metadata = withFields(sent.metadata, strategy.generation ? { generation: 1, ...stamps } : stamps);
+  const uid = services.random.uid();
+  const creationTimestamp = services.clock.timestamp();
+  const name = sent.metadata.name || (sent.metadata.generateName ? freeName(request, sent.metadata) : '');
+  const metadata = strategy.generation
+    ? { ...sent.metadata, generation: 1, uid, creationTimestamp, name }
+    : { ...sent.metadata, uid, creationTimestamp, name };
   const named: KubeObject & { readonly status?: unknown } = { ...sent, metadata };
   const resetsStatus = resource.hasStatus && !strategy.keepsInitialStatus;
   const object = resetsStatus ? withField(named, 'status', resource.zero.status) : named;
@@ -66,7 +69,8 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
 
   const at = Field.root();
   checkNewMetadata(resource, object, at);
-  await strategy.validate?.(object, at, request);
+  const validating = strategy.validate?.(object, at, request);
+  if (validating) await validating;
   if (at.errors.length > 0) throw invalid(resource.storedKind, name, at.errors);
   if (request.wantsWarnings) request.warnAll(strategy.warnings?.(object, undefined));
   await request.admission.validate(admissionRequest(request, resource, 'CREATE', object, undefined));
@@ -74,11 +78,12 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
   if (resourceVersion && resourceVersion !== '0' && !request.dryRun) {
     throw new StatusError(500, '', 'resourceVersion should not be set on objects to be created');
   }
-  const existing = resource.collection.get(keyOf(object.metadata))?.value;
+  const key = keyOf(object.metadata);
+  const existing = resource.collection.get(key)?.value;
   if (existing && request.call.verb !== 'create') return START_OVER;
   if (existing) throw alreadyExists(kind, name, existing.metadata.deletionTimestamp ? 'object is being deleted: ' : '');
   const stored = strategy.conversion ? await resource.toStored(object) : object;
-  const result = await commit(request, undefined, object, stored);
+  const result = await commit(request, key, object, stored);
   return result === START_OVER ? result : { code: 201, body: result.object };
 }
 
@@ -87,7 +92,7 @@ export async function insertUnchecked(request: RegistryRequest, sent: KubeObject
   const { resource, services } = request;
   const stamps = { uid: services.random.uid(), creationTimestamp: services.clock.timestamp() };
   const object = withMetadata({ ...resource.zero, ...sent }, stamps);
-  const result = await commit(request, undefined, object, await resource.toStored(object));
+  const result = await commit(request, keyOf(object.metadata), object, await resource.toStored(object));
   if (result === START_OVER) throw alreadyExists(resource.kind, object.metadata.name);
   return result.object;
 }

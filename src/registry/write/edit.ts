@@ -52,7 +52,13 @@ export function edited(request: RegistryRequest, surface: Surface, live: KubeObj
   if (call.patchType === 'apply') {
     const { body, parameters } = call;
     const now = services.clock.timestamp();
-    const merged = surface.fields.apply(liveJson, body as JsonObject, managerOf(call), parameters.force ?? false, now);
+    const merged = surface.fields.apply(
+      liveJson,
+      body as JsonObject,
+      managerOf(request),
+      parameters.force ?? false,
+      now,
+    );
     return withDistinctOwners(request, fromPatch(merged));
   }
   const sent = call.verb === 'update' ? (call.body as JsonObject) : patched(request, surface, liveJson ?? {});

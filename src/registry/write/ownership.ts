@@ -4,8 +4,6 @@ import type { FieldManager } from '../../schema/fields/manager.ts';
 import type { RegistryRequest } from '../request.ts';
 import { managerOf } from './body.ts';
 
-const MANAGED_FIELDS = ['metadata', 'managedFields'];
-
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
 function filledWith(value: unknown, keys: readonly string[], object: KubeObject): KubeObject {
@@ -17,16 +15,18 @@ function filledWith(value: unknown, keys: readonly string[], object: KubeObject)
  * empty lists. They count here: one asks for the record to be reset, and a list that is never left out gets an owner.
  */
 export function withOwnership(
-  { call, services }: RegistryRequest,
+  request: RegistryRequest,
   fields: FieldManager,
   live: KubeObject | undefined,
   object: KubeObject,
   sent: unknown,
 ): KubeObject {
+  const now = request.services.clock.timestamp();
+  const body = isObject(sent) ? sent : {};
+  const resets = isObject(body.metadata) && isEmptyList(body.metadata.managedFields);
+  const next = resets ? withValueAt(object, ['metadata', 'managedFields'], []) : object;
   const emptied: string[] = [];
-  if (isObject(sent))
-    for (const key in sent) if (isEmptyList(sent[key]) && valueAt(object, [key]) === null) emptied.push(key);
-  const next = isEmptyList(valueAt(sent, MANAGED_FIELDS)) ? withValueAt(object, MANAGED_FIELDS, []) : object;
-  const now = services.clock.timestamp();
-  return filledWith(null, emptied, fields.update(live, filledWith([], emptied, next), managerOf(call), now));
+  for (const key in body) if (isEmptyList(body[key]) && valueAt(object, [key]) === null) emptied.push(key);
+  if (emptied.length === 0) return fields.update(live, next, managerOf(request), now);
+  return filledWith(null, emptied, fields.update(live, filledWith([], emptied, next), managerOf(request), now));
 }

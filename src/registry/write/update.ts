@@ -1,6 +1,7 @@
+import { type Awaitable, andThen } from '../../kube/awaitable.ts';
 import { conflict, invalid, notFound } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, quote, withField } from '../../kube/json.ts';
+import { equal, omit, quote, withField } from '../../kube/json.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import { withoutTimestampOnlyChanges } from '../../schema/fields/manager.ts';
 import { unclassified } from '../../schema/patch/errors.ts';
@@ -20,10 +21,9 @@ const MODIFIED = 'the object has been modified; please apply your changes to the
 /** PUT and PATCH, of an object or of a subresource: read, change, compare and swap. */
 export function update(request: RegistryRequest): Promise<Answer> {
   const surface = surfaceOf(request);
-  return untilCommitted(async () => {
-    const current = await readCurrent(request);
-    return current ? replace(request, surface, current) : createInstead(request, surface);
-  });
+  const attempt = (current: Current | undefined): Attempt<Answer> =>
+    current ? replace(request, surface, current) : createInstead(request, surface);
+  return untilCommitted(() => andThen(readCurrent(request), attempt) as Attempt<Answer>);
 }
 
 async function createInstead(request: RegistryRequest, surface: Surface): Attempt<Answer> {
@@ -82,6 +82,10 @@ function withServerMetadata(sent: StoredMeta, old: StoredMeta): StoredMeta {
 /** The subresource whose rules apply. A change of scale is an ordinary update of the object. */
 const endpointName = ({ call }: RegistryRequest): string => (call.subresource === 'scale' ? '' : call.subresource);
 
+function withStatus(old: Parts, metadata: StoredMeta, status: unknown): Parts {
+  return status === undefined ? { ...omit(old, 'status'), metadata } : { ...old, metadata, status };
+}
+
 function prepared(request: RegistryRequest, sent: Parts, old: Parts): KubeObject {
   const { resource } = request;
   const { strategy } = resource;
@@ -90,8 +94,8 @@ function prepared(request: RegistryRequest, sent: Parts, old: Parts): KubeObject
     request.dryRun ? sent.metadata : withField(sent.metadata, 'selfLink', undefined),
     old.metadata,
   );
-  let object: Parts = name === 'status' ? withField(old, 'status', sent.status) : sent;
-  object = withField(object, 'metadata', metadata);
+  let object: Parts =
+    name === 'status' ? withStatus(old, metadata, sent.status) : withField(sent, 'metadata', metadata);
   if (name !== '') object = resource.endpoint(name)?.prepare?.(object, old, request) ?? object;
   else {
     if (resource.hasStatus && !strategy.keepsSentStatus) object = withField(object, 'status', old.status);
@@ -103,19 +107,27 @@ function prepared(request: RegistryRequest, sent: Parts, old: Parts): KubeObject
   return changed ? withMetadata(object, { generation: (old.metadata.generation ?? 0) + 1 }) : object;
 }
 
-async function validate(request: RegistryRequest, object: KubeObject, old: KubeObject): Promise<void> {
+function validate(request: RegistryRequest, object: KubeObject, old: KubeObject): Awaitable<void> {
   const { resource, call } = request;
   const { strategy } = resource;
   const name = endpointName(request);
   const endpoint = resource.endpoint(name);
   const at = Field.root();
   checkChangedMetadata(resource, name, object, old, at);
-  if (name === '' && strategy.revalidates) await strategy.validate?.(object, at, request);
-  if (name !== '') await endpoint?.validate?.(object, old, at, request);
-  else if (strategy.validateUpdate) await strategy.validateUpdate(object, old, at, request);
-  else await strategy.validate?.(object, at, request);
-  if (at.errors.length > 0) throw invalid(resource.storedKind, call.name, at.errors);
-  if (request.wantsWarnings) request.warnAll((name === '' ? strategy : endpoint)?.warnings?.(object, old));
+  const checking = name === '' ? checkUpdate(request, object, old, at) : endpoint?.validate?.(object, old, at, request);
+  return andThen(checking, () => {
+    if (at.errors.length > 0) throw invalid(resource.storedKind, call.name, at.errors);
+    if (request.wantsWarnings) request.warnAll((name === '' ? strategy : endpoint)?.warnings?.(object, old));
+  });
+}
+
+function checkUpdate(request: RegistryRequest, object: KubeObject, old: KubeObject, at: Field): Awaitable<void> {
+  const { strategy } = request.resource;
+  return andThen(strategy.revalidates ? strategy.validate?.(object, at, request) : undefined, () =>
+    strategy.validateUpdate
+      ? strategy.validateUpdate(object, old, at, request)
+      : strategy.validate?.(object, at, request),
+  );
 }
 
 /** The update that takes away a deleted object's last finalizer also removes the object. */
@@ -128,13 +140,14 @@ async function replace(request: RegistryRequest, surface: Surface, current: Curr
   const { resource, admission } = request;
   const old = current.object;
   const live = surface.editable(old);
-  const admitted = await admission.mutate(
+  const admitting = admission.mutate(
     admissionRequest(request, surface, 'UPDATE', edited(request, surface, live), live),
   );
-  const sent = surface.merge(admitted as KubeObject, old);
+  const sent = surface.merge((admitting instanceof Promise ? await admitting : admitting) as KubeObject, old);
   requireCurrentVersion(request, sent.metadata, old.metadata);
   const object = withoutTimestampOnlyChanges<KubeObject>(old, prepared(request, sent, old));
-  await validate(request, object, old);
+  const validating = validate(request, object, old);
+  if (validating) await validating;
   await admission.validate(admissionRequest(request, surface, 'UPDATE', surface.show(object), surface.show(old)));
 
   if (releases(request, object, old)) {

@@ -91,16 +91,16 @@ export function nodeResourcesFit({
   return {
     name: 'NodeResourcesFit',
     local: true,
+    needsRoom: true,
     filter({ template: { requests } }) {
       const { cpu, memory } = requests;
       const others = [...requests.others].filter(([name]) => !isIgnored(name));
-      return ({ allocatable, requested, pods, maxPods }) => {
-        let shortage = pods.size < maxPods ? none : none.and('pods', true);
-        if (cpu > 0 && cpu > allocatable.cpu - requested.cpu) shortage = shortage.and('cpu', cpu <= allocatable.cpu);
-        if (memory > 0 && memory > allocatable.memory - requested.memory) {
-          shortage = shortage.and('memory', memory <= allocatable.memory);
-        }
-        if (others.length === 0) return shortage === none ? undefined : shortage;
+      return (node) => {
+        if (others.length === 0 && node.hasRoomFor(cpu, memory)) return undefined;
+        const { allocatable, requested } = node;
+        let shortage = node.freePods > 0 ? none : none.and('pods', true);
+        if (cpu > 0 && cpu > node.freeCpu) shortage = shortage.and('cpu', cpu <= allocatable.cpu);
+        if (memory > 0 && memory > node.freeMemory) shortage = shortage.and('memory', memory <= allocatable.memory);
         for (const [name, amount] of others) {
           const capacity = allocatable.get(name);
           if (amount > capacity - requested.get(name)) shortage = shortage.and(name, amount <= capacity);

@@ -1,11 +1,11 @@
-import { equal, own } from '../../kube/json.ts';
+import { equal } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { isResizing } from '../../kube/resize.ts';
 import type { Node, Pod } from '../../kube/types.ts';
 import { Census } from './census.ts';
 import { NodeInfo, type PodInfo } from './node-info.ts';
 import { Templates } from './template.ts';
-import { bump, REGION_LABEL, ZONE_LABEL } from './topology.ts';
+import { bump } from './topology.ts';
 
 export interface Placement extends PodInfo {
   readonly nodeName: string;
@@ -24,7 +24,7 @@ export class ClusterState {
   readonly #placements = new Map<string, Placement>();
   /** By node name: pods whose node is not there, yet or any more. */
   readonly #strays = new Map<string, Set<PodInfo>>();
-  readonly #freeSlots: number[] = [];
+  readonly #freeSlots: Pick<NodeInfo, 'slot' | 'version'>[] = [];
   readonly #priorities = new Map<number, number>();
   readonly #images = new Map<string, Map<NodeInfo, number>>();
   readonly #claimUsers = new Map<string, number>();
@@ -70,11 +70,12 @@ export class ClusterState {
   setNode(node: Node): NodeInfo | undefined {
     const info = this.#nodes.get(node.metadata.name);
     if (info === undefined) return this.#addNode(node);
-    const old = info.node;
+    const { node: old, zone } = info;
     const moved = !equal(old.metadata.labels, node.metadata.labels) || !equal(old.spec, node.spec);
     const pods = moved ? this.#detach(info) : [];
     info.update(node);
     if (moved) this.#attach(info, pods);
+    if (info.zone !== zone) this.#rotation = undefined;
     if (old.status.images !== node.status.images) this.#indexImages(info, old, node);
     return moved || !equal(old.status.allocatable, node.status.allocatable) ? info : undefined;
   }
@@ -86,7 +87,8 @@ export class ClusterState {
     if (pods.length > 0) this.#strays.set(name, new Set(pods));
     this.#indexImages(info, info.node, undefined);
     this.#nodes.delete(name);
-    this.#freeSlots.push(info.slot);
+    this.#freeSlots.push({ slot: info.slot, version: info.version });
+    this.#rotation = undefined;
   }
 
   /** Puts a pod on a node, in place of any pod of that name. */
@@ -143,7 +145,8 @@ export class ClusterState {
   }
 
   #addNode(node: Node): NodeInfo {
-    const info = new NodeInfo(node, this.#freeSlots.pop() ?? this.#nodes.size);
+    const info = new NodeInfo(node, this.#freeSlots.pop() ?? { slot: this.#nodes.size, version: 0 });
+    this.#rotation = undefined;
     this.#nodes.set(info.name, info);
     this.#attach(info, this.#strays.get(info.name) ?? []);
     this.#strays.delete(info.name);
@@ -154,14 +157,12 @@ export class ClusterState {
   #attach(node: NodeInfo, pods: Iterable<PodInfo>): void {
     this.census.addNode(node);
     for (const pod of pods) this.count(pod, node, 1);
-    this.#rotation = undefined;
   }
 
   #detach(node: NodeInfo): PodInfo[] {
     const pods = [...node.pods];
     for (const pod of pods) this.count(pod, node, -1);
     this.census.removeNode(node);
-    this.#rotation = undefined;
     return pods;
   }
 
@@ -181,10 +182,8 @@ export class ClusterState {
 function interleaveZones(nodes: Iterable<NodeInfo>): NodeInfo[] {
   const seen = new Map<string, number>();
   const rounds: NodeInfo[][] = [];
-  for (const info of nodes) {
-    const { labels } = info.node.metadata;
-    const round = bump(seen, `${own(labels, REGION_LABEL)}/${own(labels, ZONE_LABEL)}`, 1) - 1;
-    (rounds[round] ??= []).push(info);
-  }
-  return rounds.flat();
+  for (const info of nodes) (rounds[bump(seen, info.zone, 1) - 1] ??= []).push(info);
+  const rotation: NodeInfo[] = [];
+  for (const round of rounds) for (const info of round) rotation.push(info);
+  return rotation;
 }

@@ -1,6 +1,8 @@
+import { own } from '../../kube/json.ts';
 import type { Node, Pod, Taint } from '../../kube/types.ts';
 import { Resources } from './resources.ts';
 import type { HostPort, Template } from './template.ts';
+import { REGION_LABEL, ZONE_LABEL } from './topology.ts';
 
 export interface PodInfo {
   /** Replaced by later versions for as long as they keep the template. */
@@ -8,11 +10,26 @@ export interface PodInfo {
   readonly template: Template;
 }
 
-/** A node, with running totals of the pods on it. */
+/**
+ * A node, with running totals of the pods on it. Each pod is tried on hundreds of nodes, where following a reference
+ * costs more than any sum does. So what is read every time comes first, and is copied out of the objects that hold it.
+ */
 export class NodeInfo {
-  readonly name: string;
   /** A small number that no other present node has, for keeping facts about nodes in arrays. */
   readonly slot: number;
+  /** Grows with every change to the node or its pods, and from one holder of the slot to the next. */
+  version: number;
+  freeCpu = 0;
+  freeMemory = 0;
+  freePods = 0;
+  /** The profile and `nodeRules` of the latest pod that all steady filters have let onto the Node as it is now. */
+  passedProfile: object | undefined;
+  passedRules: number | undefined;
+  taints: readonly Taint[] | undefined;
+  cordoned = false;
+  readonly name: string;
+  /** With its region. */
+  zone = '';
   readonly pods = new Set<PodInfo>();
   readonly requested = new Resources();
   readonly nominallyRequested = new Resources();
@@ -20,32 +37,34 @@ export class NodeInfo {
   readonly nominees: PodInfo[] = [];
   hostPorts: readonly HostPort[] = [];
   node: Node;
-  // Copied out of `node`, since the filters read them for every pod and node objects come in many shapes.
-  allocatable = new Resources();
-  maxPods = 0;
-  taints: readonly Taint[] | undefined;
-  cordoned = false;
-  /** Grows with every change to the node or its pods. */
-  version = 0;
-  /** The profile and `nodeRules` of the latest pod that all steady filters have let onto the Node as it is now. */
-  passedProfile: object | undefined;
-  passedRules: number | undefined;
+  allocatable: Resources;
 
-  constructor(node: Node, slot: number) {
-    this.name = node.metadata.name;
+  constructor(node: Node, { slot, version }: Pick<NodeInfo, 'slot' | 'version'>) {
     this.slot = slot;
+    this.version = version;
+    this.name = node.metadata.name;
     this.node = node;
+    this.allocatable = new Resources(node.status.allocatable);
     this.update(node);
   }
 
+  /** In pods, CPU and memory. Other resources may still be short. */
+  hasRoomFor(cpu: number, memory: number): boolean {
+    return this.freePods > 0 && (cpu <= this.freeCpu || cpu <= 0) && (memory <= this.freeMemory || memory <= 0);
+  }
+
   update(node: Node): void {
+    const { metadata, spec, status } = node;
+    if (status.allocatable !== this.node.status.allocatable) this.allocatable = new Resources(status.allocatable);
     this.version++;
     this.passedRules = undefined;
     this.node = node;
-    this.allocatable = new Resources(node.status.allocatable);
-    this.maxPods = this.allocatable.get('pods');
-    this.taints = node.spec.taints;
-    this.cordoned = node.spec.unschedulable === true;
+    this.zone = `${own(metadata.labels, REGION_LABEL)}/${own(metadata.labels, ZONE_LABEL)}`;
+    this.taints = spec.taints;
+    this.cordoned = spec.unschedulable === true;
+    this.freeCpu = this.allocatable.cpu - this.requested.cpu;
+    this.freeMemory = this.allocatable.memory - this.requested.memory;
+    this.freePods = this.allocatable.get('pods') - this.pods.size;
   }
 
   count(info: PodInfo, sign: 1 | -1): void {
@@ -55,6 +74,9 @@ export class NodeInfo {
     else this.pods.delete(info);
     this.requested.add(requests, sign);
     this.nominallyRequested.add(nominalRequests, sign);
+    this.freeCpu = this.allocatable.cpu - this.requested.cpu;
+    this.freeMemory = this.allocatable.memory - this.requested.memory;
+    this.freePods -= sign;
     if (hostPorts.length > 0) this.hostPorts = [...this.pods].flatMap(({ template }) => template.hostPorts);
   }
 }

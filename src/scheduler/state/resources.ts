@@ -8,8 +8,9 @@ export class Resources {
   memory = 0;
   readonly others = new Map<string, number>();
 
-  constructor(list: ResourceList = {}) {
-    for (const [name, text] of Object.entries(list)) {
+  constructor(list?: ResourceList) {
+    for (const name in list) {
+      const text = list[name] as string;
       if (name === 'cpu') this.cpu = milliValue(text);
       else if (name === 'memory') this.memory = quantityValue(text);
       else this.others.set(name, quantityValue(text));
@@ -23,13 +24,13 @@ export class Resources {
 
   equals({ cpu, memory, others }: Resources): boolean {
     if (cpu !== this.cpu || memory !== this.memory || others.size !== this.others.size) return false;
-    return others === this.others || [...others].every(([name, amount]) => this.others.get(name) === amount);
+    return others.size === 0 || [...others].every(([name, amount]) => this.others.get(name) === amount);
   }
 
   add({ cpu, memory, others }: Resources, sign: 1 | -1): void {
     this.cpu += sign * cpu;
     this.memory += sign * memory;
-    for (const [name, amount] of others) this.others.set(name, this.get(name) + sign * amount);
+    if (others.size > 0) for (const [name, amount] of others) this.others.set(name, this.get(name) + sign * amount);
   }
 }
 

@@ -37,8 +37,9 @@ export class SelectorIndex<T extends { readonly selector: Selector }> {
 
   matching(labels: Labels | undefined): T[] {
     const found = this.#unindexed.filter(({ selector }) => matches(selector, labels));
-    for (const [key, value] of Object.entries(labels ?? {})) {
-      for (const item of this.#byLabel.get(key)?.get(value) ?? []) if (matches(item.selector, labels)) found.push(item);
+    for (const key in labels) {
+      const items = this.#byLabel.get(key)?.get(labels[key] as string);
+      if (items) for (const item of items) if (matches(item.selector, labels)) found.push(item);
     }
     return found;
   }

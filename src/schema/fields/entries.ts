@@ -73,10 +73,9 @@ export function mapSets(entries: readonly Entry[], change: (entry: Entry) => Fie
 
 /** The list with this entry in its place, instead of any earlier one of the same owner. */
 export function withEntry(entries: readonly Entry[], entry: Entry): readonly Entry[] {
-  return entries
-    .filter((other) => !isSameOwner(other, entry))
-    .concat(entry)
-    .sort(inStoredOrder);
+  const others = entries.filter((other) => !isSameOwner(other, entry));
+  const after = others.findIndex((other) => inStoredOrder(entry, other) < 0);
+  return others.toSpliced(after < 0 ? others.length : after, 0, entry);
 }
 
 function inStoredOrder(a: Entry, b: Entry): number {

@@ -1,11 +1,11 @@
 // The plugins that users configure through the API. Until they do, each costs one look at an empty collection.
+import type { Awaitable } from '../../../kube/awaitable.ts';
 import type { Kind } from '../../../kube/kind.ts';
 import {
   MutatingWebhookConfiguration,
   ValidatingAdmissionPolicyBinding,
   ValidatingWebhookConfiguration,
 } from '../../../kube/types.ts';
-import type { Awaitable } from '../../strategy.ts';
 import type { AdmissionRequest } from '../admission.ts';
 import { derivedFrom } from '../derived.ts';
 import type { Hook, Plugin, Route } from '../plugin.ts';

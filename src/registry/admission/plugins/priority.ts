@@ -1,4 +1,4 @@
-import { withDefaults, withField, withFields } from '../../../kube/json.ts';
+import { withDefaults, withField } from '../../../kube/json.ts';
 import { Pod, PriorityClass } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
 import type { AdmissionRequest } from '../admission.ts';
@@ -33,7 +33,7 @@ function withPriority(pod: Pod, request: AdmissionRequest): Pod {
   }
   return {
     ...pod,
-    spec: withField(withFields(spec, { priority, preemptionPolicy }), 'priorityClassName', chosen?.metadata.name),
+    spec: withField({ ...spec, priority, preemptionPolicy }, 'priorityClassName', chosen?.metadata.name),
   };
 }
 

@@ -1,10 +1,10 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { deepFreeze, quote, withFields } from '../../../kube/json.ts';
+import type { Awaitable } from '../../../kube/awaitable.ts';
+import { deepFreeze, quote } from '../../../kube/json.ts';
 import { seconds } from '../../../kube/time.ts';
 import { Pod, type PodSpec, ServiceAccount } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
 import { editRunningContainers } from '../../kinds/pods/edit.ts';
-import type { Awaitable } from '../../strategy.ts';
 import type { AdmissionRequest } from '../admission.ts';
 import { onCreate, onUpdate, type Plugin, refusal } from '../plugin.ts';
 import { isMirrorPod, secretUses, usesSecrets } from './pod-references.ts';
@@ -35,10 +35,10 @@ function withToken(spec: PodSpec, { random }: Services): PodSpec {
   const mounted = editRunningContainers(spec, (container) =>
     container.volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH)
       ? container
-      : withFields(container, { volumeMounts: container.volumeMounts?.concat(mounts) ?? mounts }),
+      : { ...container, volumeMounts: container.volumeMounts?.concat(mounts) ?? mounts },
   );
   if (present || mounted === spec) return mounted;
-  return withFields(mounted, { volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) });
+  return { ...mounted, volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) };
 }
 
 function accountOf(name: string, request: AdmissionRequest): ServiceAccount {
@@ -62,12 +62,12 @@ async function defaultAccountAppears({ objects, backends }: Services, namespace:
 
 function withAccount(pod: Pod, name: string, request: AdmissionRequest): Pod {
   const account = accountOf(name, request);
-  let spec = withFields(pod.spec, { serviceAccountName: name, serviceAccount: name });
+  let spec: PodSpec = { ...pod.spec, serviceAccountName: name, serviceAccount: name };
   if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) {
     spec = withToken(spec, request.context.services);
   }
   const { imagePullSecrets } = account;
-  if (!spec.imagePullSecrets && imagePullSecrets) spec = withFields(spec, { imagePullSecrets });
+  if (!spec.imagePullSecrets && imagePullSecrets) spec = { ...spec, imagePullSecrets };
   return { ...pod, spec };
 }
 
