@@ -35,7 +35,14 @@ for (const [name, namespace] of Object.entries(evaluate('startup.js').parts)) {
 }
 
 // V8 optimises eagerly by default, which costs a short-lived cluster a quarter of its CPU and earns none of it back.
-// Set last, since the code cache above is refused under other flags.
-require('node:v8').setFlagsFromString('--interrupt-budget=500000');
-require('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=400');
-require('node:v8').setFlagsFromString('--max-valid-polymorphic-map-count=12');
+// So it is held back until the process has proved busy. Set last, since the code cache above is refused under other flags.
+const { setFlagsFromString } = require('node:v8');
+const PROVEN_BUSY_MICROSECONDS = 8e6;
+setFlagsFromString('--interrupt-budget=600000 --max-inlined-bytecode-size-cumulative=400');
+// Kubernetes objects come in more shapes than the four for which V8 specialises code.
+setFlagsFromString('--max-valid-polymorphic-map-count=10');
+const review = setInterval(() => {
+  if (process.cpuUsage().user < PROVEN_BUSY_MICROSECONDS) return;
+  setFlagsFromString('--interrupt-budget=100000 --max-inlined-bytecode-size-cumulative=920');
+  clearInterval(review);
+}, 2000).unref();

@@ -23,7 +23,7 @@ export function equal(a: unknown, b: unknown): boolean {
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a)) {
     if (!Array.isArray(b) || a.length !== b.length) return false;
-    for (let i = 0; i < a.length; i++) if (!equal(a[i], b[i])) return false;
+    for (let i = 0; i < a.length; i++) if (a[i] !== b[i] && !equal(a[i], b[i])) return false;
     return true;
   }
   if (Array.isArray(b)) return false;
@@ -33,7 +33,8 @@ export function equal(a: unknown, b: unknown): boolean {
   for (const key in left) {
     const value = left[key];
     if (value === undefined) continue;
-    if (!equal(value, key === '__proto__' ? own(right, key) : right[key])) return false;
+    const other = key === '__proto__' ? own(right, key) : right[key];
+    if (value !== other && !equal(value, other)) return false;
     unmatched++;
   }
   for (const key in right) if (right[key] !== undefined) unmatched--;
@@ -43,7 +44,7 @@ export function equal(a: unknown, b: unknown): boolean {
 /** The object without these keys; the same object if it has none of them. */
 export function omit<T extends object, K extends keyof T & string>(object: T, ...keys: readonly K[]): Omit<T, K> {
   let hasAny = false;
-  for (const key of keys) hasAny ||= key in object;
+  for (let i = 0; i < keys.length; i++) hasAny ||= (keys[i] as K) in object;
   if (!hasAny) return object;
   const result: Record<string, unknown> = {};
   for (const key in object) if (!keys.includes(key as string as K)) setOwn(result, key, object[key]);
@@ -76,6 +77,12 @@ export function mapShared<T>(list: readonly T[], change: (item: T, index: number
     if (changed !== list[i]) (result ??= list.slice())[i] = changed;
   }
   return result ?? list;
+}
+
+export function countKeys(object: object): number {
+  let count = 0;
+  for (const _ in object) count++;
+  return count;
 }
 
 export function isEmpty(record: object | null | undefined): boolean {

@@ -36,6 +36,9 @@ export class Attempt {
   /** The position after the last steady check. */
   readonly #steadyEnd: number = 0;
   readonly #needsRoom: boolean = false;
+  /** Whether `#furtherTests` are all that is left to ask of a node that has room, and has passed the steady checks. */
+  readonly #isPlain: boolean = false;
+  readonly #furtherTests: NodeFilter[] = [];
 
   constructor(info: PodInfo, profile: Profile, state: ClusterState) {
     this.info = info;
@@ -54,11 +57,14 @@ export class Attempt {
         if (plugin.needsRoom) this.#needsRoom = true;
         if (plugin.steady) this.#steadyEnd = this.#checks.length;
         else this.#unsteadyChecks.push(check);
+        const isCovered = plugin.steady || (plugin.needsRoom && info.template.requests.others.size === 0);
+        if (!isCovered) this.#furtherTests.push(test);
       }
       const nodes = plugin.candidates?.(info)?.flatMap((name) => state.nodes.get(name) ?? []);
       if (nodes)
         this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
     }
+    this.#isPlain = this.shortlist === undefined && state.nominated === 0;
   }
 
   /** Undefined if the pod fits, both with and without the pods that the node has been promised to. */
@@ -72,7 +78,13 @@ export class Attempt {
   /** `verdictOn`, for when the reason does not matter. */
   fits(node: NodeInfo): boolean {
     const { cpu, memory } = this.info.template.requests;
-    return (!this.#needsRoom || node.hasRoomFor(cpu, memory)) && this.verdictOn(node) === undefined;
+    if (this.#needsRoom && !node.hasRoomFor(cpu, memory)) return false;
+    const isPlain =
+      this.#isPlain && node.passedRules === this.info.template.nodeRules && node.passedProfile === this.profile;
+    if (!isPlain) return this.verdictOn(node) === undefined;
+    const tests = this.#furtherTests;
+    for (let i = 0; i < tests.length; i++) if ((tests[i] as NodeFilter)(node) !== undefined) return false;
+    return true;
   }
 
   /** A test made of the filters that stay valid after this attempt. A node that it refuses is certainly refused. */

@@ -44,10 +44,11 @@ export class Binder {
   }
 
   start(waiting: Waiting, node: NodeInfo): void {
-    const reservations = waiting.profile.filters.flatMap((plugin) => {
+    const reservations: Binding['reservations'][number][] = [];
+    for (const plugin of waiting.profile.filters) {
       const reservation = plugin.reserve?.(waiting, node);
-      return reservation ? [{ plugin: plugin.name, reservation }] : [];
-    });
+      if (reservation) reservations.push({ plugin: plugin.name, reservation });
+    }
     const binding = { waiting, node, reservations };
     this.#step(binding, async () => {
       for (const { plugin, reservation } of reservations) {

@@ -3,7 +3,10 @@ import { messageOf } from '../kube/errors.ts';
 
 const MOST_IN_FLIGHT = 32;
 
-/** Writes in the background, so that the next pod need not wait for the API. Those about one pod stay in order. */
+/**
+ * Writes in the background, so that the next pod need not wait for the API. Those about one pod stay in order.
+ * None starts before the sender pauses: a run of decisions and then one of writes is cheaper than the two in turn.
+ */
 export class Outbox {
   readonly #context: ComponentContext;
   readonly #latest = new Map<string, Promise<void>>();
@@ -17,7 +20,8 @@ export class Outbox {
     const { clock, logger, signal } = this.#context;
     if (signal.aborted) return;
     const release = clock.hold();
-    const done = (this.#latest.get(key)?.then(write) ?? write())
+    const done = (this.#latest.get(key) ?? Promise.resolve())
+      .then(write)
       .catch((error: unknown) => logger.debug(`the scheduler could not write about ${key}: ${messageOf(error)}`))
       .then(() => {
         if (this.#latest.get(key) === done) this.#latest.delete(key);

@@ -58,7 +58,7 @@ export interface Plugin {
   readonly local?: boolean;
   /** Set if its filter depends on nothing but the Node object and what `Template.nodeRules` covers. */
   readonly steady?: boolean;
-  /** Set if its filter refuses each node that has no room for the pod's requests, which is far cheaper to ask. */
+  /** Set if, for a pod that asks only for CPU and memory, its filter decides as `NodeInfo.hasRoomFor` does. */
   readonly needsRoom?: boolean;
   /** Loads code that it has come to need. Undefined if there is nothing to wait for. */
   load?(): Promise<void> | undefined;

@@ -34,6 +34,7 @@ export interface Group {
 /** Beyond this, a search of the whole cluster is simpler than keeping a list. */
 const MOST_LEADS = 100;
 
+const ascending = (a: number, b: number): number => a - b;
 const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
 
 function isPromising(node: NodeInfo, { setback, first }: Group, lowestPriority: number): boolean {
@@ -71,7 +72,7 @@ export class SchedulingQueue {
   add(waiting: Waiting, groupId: string): Group {
     const group = this.#groups.get(groupId) ?? {
       id: groupId,
-      members: new SortedMap<number, Waiting>(),
+      members: new SortedMap<number, Waiting>(undefined, ascending),
       untold: new Set<Waiting>(),
       first: waiting,
       setback: undefined,

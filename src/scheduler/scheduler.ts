@@ -64,14 +64,16 @@ class Scheduler {
     this.#running = true;
     await clock.nextTurn();
     while (!signal.aborted) {
-      await (this.#outbox.room() ?? clock.turn());
+      const pause = this.#outbox.room() ?? clock.turn();
+      if (pause) await pause;
       const loading = this.#profiles.loading();
       if (loading) await loading;
       const group = this.#backlog.queue.next(this.#state.lowestPriority);
       if (group === undefined) break;
       const { first } = group;
       try {
-        await this.#schedule(group);
+        const turningAway = this.#schedule(group);
+        if (turningAway) await turningAway;
       } catch (error) {
         logger.debug(`cannot schedule ${first.key}: ${messageOf(error)}`);
         this.#fail(first, error);

@@ -1,5 +1,5 @@
 // What a value becomes on its way through Go's typed structs and the real server's storage.
-import { equal, isEmpty, isObject, type JsonObject, own, setOwn } from '../kube/json.ts';
+import { countKeys, equal, isEmpty, isObject, type JsonObject, own, setOwn } from '../kube/json.ts';
 import { DecodeError } from './decode-error.ts';
 import { normaliseScalar, ZERO_SCALARS } from './scalars.ts';
 import type { FieldShape, ListShape, MapShape, Scalar, Shape, StructShape } from './shape.ts';
@@ -92,6 +92,7 @@ function absentField(field: FieldShape, previous: unknown): unknown {
 function visitField(field: FieldShape, value: unknown, previous: unknown, unknown: string[]): unknown {
   if (value === undefined || value === null) return absentField(field, previous);
   const { shape } = field;
+  if (typeof value === 'string' && value !== '' && shape.type === 'scalar' && shape.scalar === 'string') return value;
   const result = visit(shape, value, previous, unknown);
   if (field.pointer) return result ?? absentField(field, previous);
   const isZero =
@@ -101,12 +102,6 @@ function visitField(field: FieldShape, value: unknown, previous: unknown, unknow
         ? isEmpty(result as JsonObject)
         : shape.type === 'scalar' && !result && result === ZERO_SCALARS[shape.scalar];
   return isZero ? absentField(field, previous) : result;
-}
-
-function countKeys(object: JsonObject): number {
-  let count = 0;
-  for (const _ in object) count++;
-  return count;
 }
 
 /** Copies key by key, since `delete` would turn the object into a slow dictionary. */

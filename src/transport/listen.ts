@@ -140,7 +140,17 @@ function refusalFor(request: IncomingMessage): ServerResponse {
   return response.on('finish', () => socket.destroySoon());
 }
 
-function http2Acceptor({ onRequest }: ListenOptions, buffers: Buffers): Accept {
+/** Requests that arrive together then pass each step together, while its code is still in the processor's cache. */
+function inBatches(handle: (exchange: Exchange) => void): (exchange: Exchange) => void {
+  const arrived: Exchange[] = [];
+  const flush = (): void => arrived.splice(0).forEach((exchange) => handle(exchange));
+  return (exchange) => {
+    if (arrived.push(exchange) === 1) setImmediate(flush);
+  };
+}
+
+function http2Acceptor(options: ListenOptions, buffers: Buffers): Accept {
+  const onRequest = inBatches(options.onRequest);
   const server = createHttp2Server({
     // In megabytes. Node counts unsent answers here, and refuses new streams beyond it.
     maxSessionMemory: 4096,

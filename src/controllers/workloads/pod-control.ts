@@ -59,7 +59,9 @@ export async function slowStart<T>(
   ) {
     const wave: Promise<unknown>[] = [];
     for (const item of items.slice(done, done + size)) {
-      await clock.turn();
+      // Writes that start together pass each step together, while its code is still in the processor's cache.
+      const turn = clock.turn();
+      if (turn) await turn;
       wave.push(write(item).catch(note));
     }
     await Promise.all(wave);

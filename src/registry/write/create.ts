@@ -1,4 +1,3 @@
-import { andThen } from '../../kube/awaitable.ts';
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
 import { omit, withField } from '../../kube/json.ts';
@@ -27,15 +26,13 @@ export function withoutSystemFields(object: KubeObject): KubeObject {
   return withField(object, 'metadata', kept as StoredMeta);
 }
 
-export function create(request: RegistryRequest): Promise<Answer> {
+export async function create(request: RegistryRequest): Promise<Answer> {
   const { resource, call } = request;
   const sent = withDistinctOwners(request, withoutSystemFields(inNamespace(request, decodeBody(request, resource))));
   const managed = withOwnership(request, resource.fieldManager(''), undefined, sent, call.body);
-  const admitting = request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
-  return andThen(admitting, (admitted) => {
-    const object = withDistinctOwners(request, admitted as KubeObject);
-    return untilCommitted(() => insert(request, object));
-  }) as Promise<Answer>;
+  const admitted = await request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
+  const object = withDistinctOwners(request, admitted as KubeObject);
+  return untilCommitted(() => insert(request, object));
 }
 
 function freeName({ resource, services }: RegistryRequest, { generateName = '', namespace }: StoredMeta): string {
@@ -69,8 +66,7 @@ export async function insert(request: RegistryRequest, sent: KubeObject): Attemp
 
   const at = Field.root();
   checkNewMetadata(resource, object, at);
-  const validating = strategy.validate?.(object, at, request);
-  if (validating) await validating;
+  await strategy.validate?.(object, at, request);
   if (at.errors.length > 0) throw invalid(resource.storedKind, name, at.errors);
   if (request.wantsWarnings) request.warnAll(strategy.warnings?.(object, undefined));
   await request.admission.validate(admissionRequest(request, resource, 'CREATE', object, undefined));

@@ -140,14 +140,13 @@ async function replace(request: RegistryRequest, surface: Surface, current: Curr
   const { resource, admission } = request;
   const old = current.object;
   const live = surface.editable(old);
-  const admitting = admission.mutate(
+  const admitted = await admission.mutate(
     admissionRequest(request, surface, 'UPDATE', edited(request, surface, live), live),
   );
-  const sent = surface.merge((admitting instanceof Promise ? await admitting : admitting) as KubeObject, old);
+  const sent = surface.merge(admitted as KubeObject, old);
   requireCurrentVersion(request, sent.metadata, old.metadata);
   const object = withoutTimestampOnlyChanges<KubeObject>(old, prepared(request, sent, old));
-  const validating = validate(request, object, old);
-  if (validating) await validating;
+  await validate(request, object, old);
   await admission.validate(admissionRequest(request, surface, 'UPDATE', surface.show(object), surface.show(old)));
 
   if (releases(request, object, old)) {

@@ -2,6 +2,7 @@
 import { nodeSelectorTest, nodeTermTest, untoleratedTaint } from '../../kube/fit.ts';
 import type { NodeAffinity, NodeSelectorTerm, Taint } from '../../kube/types.ts';
 import { MAX_SCORE, occupied, type Plugin, scaledToHighest, unsuitable } from '../plugin.ts';
+import type { NodeInfo } from '../state/node-info.ts';
 import { ANY_ADDRESS, type HostPort } from '../state/template.ts';
 
 const CORDON: readonly Taint[] = [{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }];
@@ -35,6 +36,8 @@ export const schedulingGates: Plugin = {
   holdsBack: ({ pod }) => pod.spec.schedulingGates !== undefined,
 };
 
+const isTainted = ({ taints }: NodeInfo): boolean => taints !== undefined;
+
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
   local: true,
@@ -44,7 +47,7 @@ export const taintToleration: Plugin = {
     return ({ taints }) => (taints && untoleratedTaint(taints, tolerations) ? TAINTED : undefined);
   },
   score({ pod }, nodes) {
-    if (!nodes.some(({ taints }) => taints)) return undefined;
+    if (!nodes.some(isTainted)) return undefined;
     const repels = (taint: Taint): unknown => untoleratedTaint([taint], pod.spec.tolerations, SOFT_EFFECTS);
     return scaledToHighest(nodes.map(({ taints }) => taints?.filter(repels).length ?? 0))?.map(
       (score) => MAX_SCORE - score,

@@ -96,7 +96,6 @@ export function nodeResourcesFit({
       const { cpu, memory } = requests;
       const others = [...requests.others].filter(([name]) => !isIgnored(name));
       return (node) => {
-        if (others.length === 0 && node.hasRoomFor(cpu, memory)) return undefined;
         const { allocatable, requested } = node;
         let shortage = node.freePods > 0 ? none : none.and('pods', true);
         if (cpu > 0 && cpu > node.freeCpu) shortage = shortage.and('cpu', cpu <= allocatable.cpu);

@@ -2,7 +2,7 @@ import { untoleratedTaint } from '../../kube/fit.ts';
 import { own } from '../../kube/json.ts';
 import { matches, type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Pod, TopologySpreadConstraint } from '../../kube/types.ts';
-import { MAX_SCORE, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
+import { MAX_SCORE, type NodeFilter, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
 import type { NodeInfo, PodInfo } from '../state/node-info.ts';
 import { type Domain, HOSTNAME_LABEL, type Scope, Tally, type Topology, ZONE_LABEL } from '../state/topology.ts';
 import { SIBLING_KINDS, siblingSelector } from './siblings.ts';
@@ -89,22 +89,8 @@ export function topologySpread(
     filter(info) {
       const constraints = constraintsOf(info.pod, 'DoNotSchedule');
       if (constraints.length === 0) return undefined;
-      const limits = constraints.map((constraint) => {
-        const { rule, selector, tally, everywhere, inScope, counter } = measure(info, constraint, keysOf(constraints));
-        const slack = rule.maxSkew - (matches(selector, info.pod.metadata.labels) ? 1 : 0);
-        const counts = inScope.size < (rule.minDomains ?? 1) ? undefined : tally.by(inScope);
-        return { everywhere, countIn: counter(), slack, counts };
-      });
-      return (node) => {
-        for (let i = 0; i < limits.length; i++) {
-          const { everywhere, countIn, slack, counts } = limits[i] as (typeof limits)[number];
-          const domain = everywhere.domainOf(node);
-          if (domain === undefined) return UNLABELLED;
-          const excess = countIn(domain) - slack;
-          if (excess > 0 && excess > (counts?.least ?? 0)) return SKEWED;
-        }
-        return undefined;
-      };
+      const tests = constraints.map((constraint) => skewTest(measure(info, constraint, keysOf(constraints)), info.pod));
+      return tests.reduce((first, second) => (node) => first(node) ?? second(node));
     },
     score(info, nodes) {
       const constraints = constraintsOf(info.pod, 'ScheduleAnyway');
@@ -134,6 +120,26 @@ export function topologySpread(
   };
 }
 
+function skewTest({ rule, selector, tally, everywhere, inScope, counter }: Measure, pod: Pod): NodeFilter {
+  const slack = rule.maxSkew - (matches(selector, pod.metadata.labels) ? 1 : 0);
+  const counts = tally.by(inScope);
+  const hasEnoughDomains = inScope.size >= (rule.minDomains ?? 1);
+  const countIn = counter();
+  let version = -1;
+  let visit = 0;
+  return (node) => {
+    const domain = everywhere.domainOf(node);
+    if (domain === undefined) return UNLABELLED;
+    // A zone has hundreds of nodes, and one verdict for them all until the counts change.
+    if (version !== counts.version) [version, visit] = [counts.version, everywhere.newVisit()];
+    if (domain.visit !== visit) {
+      domain.visit = visit;
+      domain.noted = countIn(domain) - slack - (hasEnoughDomains ? counts.least : 0);
+    }
+    return domain.noted > 0 ? SKEWED : undefined;
+  };
+}
+
 /** The loops here run for hundreds of nodes for each pod, which is why they are so plain. */
 function addCrowding(
   crowding: Float64Array,
@@ -145,7 +151,8 @@ function addCrowding(
     const weight = Math.log(nodes.length + 2);
     for (let i = 0; i < nodes.length; i++) {
       const node = nodes[i] as NodeInfo;
-      if (everywhere.domainOf(node)) crowding[i] = (crowding[i] as number) + (tally.on(node) * weight + base);
+      if (everywhere.domainOf(node) !== undefined)
+        crowding[i] = (crowding[i] as number) + (tally.on(node) * weight + base);
     }
     return;
   }
@@ -164,7 +171,7 @@ function addCrowding(
   const weight = Math.log(distinct + someHaveNone + 2);
   for (let i = 0; i < nodes.length; i++) {
     const domain = everywhere.domainOf(nodes[i] as NodeInfo);
-    if (domain) crowding[i] = (crowding[i] as number) + (domain.noted * weight + base);
+    if (domain !== undefined) crowding[i] = (crowding[i] as number) + (domain.noted * weight + base);
   }
 }
 

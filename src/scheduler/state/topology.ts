@@ -78,6 +78,8 @@ export function bump<K>(counts: Map<K, number>, key: K, change: number): number 
 /** How many of some pods each domain of a topology holds. */
 export class DomainCounts {
   readonly topology: Topology;
+  /** Grows with every change. */
+  version = 0;
   readonly #counts = new Map<Domain, number>();
   /** How many domains have each count, so that finding the least needs no look at every domain. */
   readonly #histogram = new Map<number, number>();
@@ -102,13 +104,14 @@ export class DomainCounts {
 
   /** In the node's domain. */
   around(node: NodeInfo): number {
-    return this.in(this.topology.domainOf(node));
+    return this.#counts.size === 0 ? 0 : this.in(this.topology.domainOf(node));
   }
 
   add(node: NodeInfo, change: number): void {
     const domain = this.topology.domainOf(node);
     if (domain === undefined) return;
     const count = bump(this.#counts, domain, change);
+    this.version++;
     this.#least = undefined;
     if (count !== change) bump(this.#histogram, count - change, -1);
     if (count !== 0) bump(this.#histogram, count, 1);

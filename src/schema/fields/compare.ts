@@ -54,9 +54,8 @@ export class Comparer {
     let removed: Steps | undefined;
     for (const name in next) {
       const value = next[name];
-      const previous = own(old, name);
-      if (value === previous || value === undefined) continue;
-      const below = this.compare(shapeOfField(shape, name), previous, value);
+      if (value === undefined || value === old?.[name]) continue;
+      const below = this.compare(shapeOfField(shape, name), own(old, name), value);
       if (below.changed) (changed ??= {})[stepOfField(shape, name)] = below.changed;
       if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
     }

@@ -1,12 +1,6 @@
-import { equal, isObject, type JsonObject, own } from '../../kube/json.ts';
+import { countKeys, equal, isObject, own } from '../../kube/json.ts';
 import type { Shape } from '../shape.ts';
 import { granularObject, isGranularList, shapeOfField } from './structure.ts';
-
-function sizeOf(object: JsonObject): number {
-  let size = 0;
-  for (const _ in object) size++;
-  return size;
-}
 
 /**
  * Whether the creators of two values are sure to own the same fields: the two may differ in the values of their leaves,
@@ -22,11 +16,11 @@ export function haveSameFields(shape: Shape, a: unknown, b: unknown, empty: unkn
   let size = 0;
   for (const name in first) {
     const value = first[name];
-    const other = own(second, name);
     size++;
-    if (value === other) continue;
+    if (value === second[name]) continue;
+    const other = own(second, name);
     if (!haveSameFields(shapeOfField(shape, name), value, other, isObject(empty) ? own(empty, name) : undefined))
       return false;
   }
-  return size === sizeOf(second);
+  return size === countKeys(second);
 }

@@ -29,7 +29,7 @@ function equalRenamed(a: unknown, b: unknown, from: string | undefined, to: stri
   if (!isObject(a) || !isObject(b)) return false;
   let unmatched = 0;
   for (const key in a) {
-    if (!equalRenamed(a[key], own(b, key), from, to)) return false;
+    if (a[key] !== b[key] && !equalRenamed(a[key], own(b, key), from, to)) return false;
     unmatched++;
   }
   for (const _ in b) unmatched--;
