@@ -54,7 +54,11 @@ export function omit<T extends object, K extends keyof T & string>(object: T, ..
 /** The object with one field set, or removed if `value` is undefined; the same object if nothing changes. */
 export function withField<T extends object, K extends keyof T & string>(object: T, key: K, value: T[K]): T {
   if (object[key] === value) return object;
-  return value === undefined ? (omit(object, key) as T) : { ...object, [key]: value };
+  if (value === undefined) return omit(object, key) as T;
+  // A computed key in the literal would take V8's slow path.
+  const copy = { ...object };
+  setOwn(copy as Record<string, unknown>, key, value);
+  return copy;
 }
 
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */

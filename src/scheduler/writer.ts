@@ -24,6 +24,7 @@ function referenceTo({ metadata: { namespace, name, uid, resourceVersion } }: Po
 
 export class Writer {
   readonly #context: ComponentContext;
+  #latestTime = { now: Number.NaN, text: '' };
 
   constructor(context: ComponentContext) {
     this.#context = context;
@@ -91,6 +92,13 @@ export class Writer {
     await client.patch(Pod, pod.metadata, 'strategic', patch, { subresource: 'status' }).catch(ignoreNotFound);
   }
 
+  /** The Events of a burst share one string. */
+  #eventTime(): string {
+    const now = this.#context.clock.now();
+    if (now !== this.#latestTime.now) this.#latestTime = { now, text: microTimestamp(now) };
+    return this.#latestTime.text;
+  }
+
   async #record(pod: Pod, schedulerName: string, happening: Happening): Promise<void> {
     const { client, clock, logger } = this.#context;
     const { name, namespace } = pod.metadata;
@@ -99,7 +107,7 @@ export class Writer {
         apiVersion: EventV1.apiVersion,
         kind: EventV1.kind,
         metadata: { name: `${name.slice(0, 236)}.${clock.uniqueNanos().toString(16)}`, namespace },
-        eventTime: microTimestamp(clock.now()),
+        eventTime: this.#eventTime(),
         reportingController: schedulerName,
         reportingInstance: `${schedulerName}-${HOST}`,
         regarding: referenceTo(pod),

@@ -1,5 +1,6 @@
 import type { Catalog } from '../schema/catalog/catalog.ts';
 import { ProtobufCodec } from '../schema/protobuf/codec.ts';
+import { LikeJson } from './like-json.ts';
 import type { Encoding } from './negotiation.ts';
 
 type Typed = { readonly kind?: string; readonly apiVersion?: string };
@@ -36,7 +37,8 @@ const typeFirst = ({ kind, apiVersion, ...rest }: Typed): object => ({ kind, api
 /** The server's encoders and decoders. An object is encoded once for each revision and format. */
 export class Codecs {
   readonly protobuf: ProtobufCodec;
-  readonly #json = new EncodingCache((object) => Buffer.from(JSON.stringify(typeFirst(object))));
+  readonly #texts = new LikeJson();
+  readonly #json = new EncodingCache((object) => Buffer.from(this.#texts.stringify(typeFirst(object))));
   readonly #protobuf = new EncodingCache((object) => this.protobuf.encode(object));
 
   constructor(catalog: Catalog) {

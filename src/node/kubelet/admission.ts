@@ -1,7 +1,6 @@
 // The kubelet's own check that a pod fits, which matters for pods that no scheduler has placed.
 import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
 import { own } from '../../kube/json.ts';
-import { quantityOf } from '../../kube/quantity.ts';
 import type { ContainerPort, Node, Pod, PodSpec } from '../../kube/types.ts';
 import { type Demands, ONE } from './demands.ts';
 
@@ -108,7 +107,7 @@ export class Allocations {
       const stated = own(allocatable, resource);
       // An extended resource that the node does not list may be one that belongs to the whole cluster.
       if (stated === undefined && resource.includes('/')) continue;
-      const capacity = quantityOf(stated).nanos;
+      const capacity = this.#demands.nanosIn(stated);
       const used = this.#used.get(resource) ?? 0n;
       if (used + wanted <= capacity) continue;
       const unit = resource === 'cpu' ? ONE / 1000n : ONE;

@@ -1,3 +1,4 @@
+import { BoundedMap } from '../../kube/bounded-map.ts';
 import { asksTheSame, podRequests } from '../../kube/pods.ts';
 import { quantityOf } from '../../kube/quantity.ts';
 import type { PodSpec } from '../../kube/types.ts';
@@ -10,6 +11,12 @@ export const ONE: bigint = quantityOf('1').nanos;
 export class Demands {
   /** By the first container's resources, which such pods share. */
   readonly #known = new WeakMap<object, { readonly spec: PodSpec; readonly demand: Demand }>();
+  readonly #amounts = new BoundedMap<string, bigint>(256);
+
+  /** Nodes come in a few sizes, and each is asked about for every pod. */
+  nanosIn(amount = '0'): bigint {
+    return this.#amounts.get(amount) ?? this.#amounts.set(amount, quantityOf(amount).nanos);
+  }
 
   of(spec: PodSpec): Demand {
     const key = spec.containers?.[0]?.resources ?? spec;

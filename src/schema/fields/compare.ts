@@ -82,15 +82,18 @@ export class Comparer {
     const next = itemsByStep(shape, listOrEmpty(after), this.#itemStep);
     if (old.size === 0 && next.size === 0) return compareWhole(before, after);
 
+    // A lone item's key is often an address or a uid, and V8 would make a hidden class for each one of those.
+    const fresh = (): Steps => (old.size + next.size === 1 ? (Object.create(null) as Steps) : {});
     let changed: Steps | undefined;
     let removed: Steps | undefined;
     for (const [step, item] of next) {
       const below = this.#compareItems(shape.items, old.get(step), item);
-      if (below.changed) (changed ??= {})[step] = below.changed;
+      if (below.changed) (changed ??= fresh())[step] = below.changed;
       if (below.removed) (removed ??= {})[step] = below.removed;
     }
     for (const [step, item] of old) {
-      if (!next.has(step)) (removed ??= {})[step] = this.#compareItems(shape.items, item, undefined).removed ?? MEMBER;
+      if (!next.has(step))
+        (removed ??= fresh())[step] = this.#compareItems(shape.items, item, undefined).removed ?? MEMBER;
     }
     return comparisonOf(nodeOf(changed, before === undefined), nodeOf(removed, after === undefined));
   }
