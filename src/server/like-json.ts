@@ -45,7 +45,7 @@ export class LikeJson {
 
   stringify(object: object): string {
     const sort = (object as Partial<KubeObject>).metadata?.managedFields?.[0]?.fieldsV1;
-    const latest = sort && this.#latest.get(sort);
+    const latest = sort === undefined ? undefined : this.#latest.get(sort);
     const text = latest ? write(object, latest, 0) : JSON.stringify(object);
     if (sort && (!latest || text.length > LONGEST_REMEMBERED)) this.#latest.set(sort, partAt('', ''));
     return text;

@@ -128,7 +128,8 @@ export class VersionedCollection<V> implements Collection<V> {
     for (const listener of this.#listeners) listener(change);
   }
 
-  compact(revision: number): void {
+  compact(upTo: number, keep = 0): void {
+    const revision = keep === 0 ? upTo : Math.min(upTo, (this.#history.at(-keep)?.revision ?? 0) - 1);
     if (revision <= this.compactedAt) return;
     this.#history = this.#history.slice(this.#firstAfter(revision));
     this.compactedAt = revision;

@@ -65,8 +65,8 @@ export interface Collection<V> {
   changesSince(revision: number, limit: number): readonly Change<V>[] | undefined;
   /** Calls back for each change as it becomes visible, until the result is called. The listener must not commit. */
   subscribe(listener: (change: Change<V>) => void): () => void;
-  /** Forgets the changes up to and including a revision. */
-  compact(revision: number): void;
+  /** Forgets the changes up to and including a revision, apart from the latest `keep` of all. */
+  compact(revision: number, keep?: number): void;
 }
 
 export interface Store<V> {

@@ -10,6 +10,7 @@ import { MemoryStore } from '../../store/memory.ts';
 import type { Codec, LocalStore, Store, StoreImage } from '../../store/store.ts';
 import { type Credentials, createCredentials } from '../serving/credentials.ts';
 import type { ClusterOptions } from '../options.ts';
+import { compactAsTimePasses } from './compactor.ts';
 
 /** Every object of a cluster, with its credentials. `imageOf(store)` makes one, and shares the store's memory. */
 export type ClusterImage = StoreImage<KubeObject>;
@@ -108,6 +109,7 @@ export async function openStorage(options: ClusterOptions, host: StorageHost, im
   if (options.etcdServers) return openShared(options, host);
   const store = await (dataDir === undefined ? openMemory(options, host, image) : openDataDirectory(dataDir, host));
   if (!store.notes.has(CREDENTIALS_NOTE)) await store.note(CREDENTIALS_NOTE, createCredentials());
+  host.lifetime.defer(compactAsTimePasses(store, host.clock));
   if (options.etcdListen !== undefined) {
     await (await host.clock.load(import('./etcd-api.ts'))).listenAsEtcd(store, clusterCodec(), options, host);
   }
