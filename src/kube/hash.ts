@@ -4,7 +4,7 @@ import { canonicalJson } from './json.ts';
 const SAFE_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 
 /** 32-bit FNV-1a of the text's UTF-8 bytes. */
-function fnv1a(text: string): number {
+export function fnv1a(text: string): number {
   let hash = 0x811c9dc5;
   const bytes = Buffer.from(text);
   for (let i = 0; i < bytes.length; i++) hash = Math.imul(hash ^ (bytes[i] as number), 0x01000193);

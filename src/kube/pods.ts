@@ -4,7 +4,7 @@ import { qualifiedNameProblems } from './names.ts';
 import { equal } from './json.ts';
 import { addQuantities, type Quantity, quantityOf, ZERO_QUANTITY } from './quantity.ts';
 import { seconds } from './time.ts';
-import type { Container, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
+import type { Container, ContainerStatus, EphemeralContainer, Pod, PodSpec, ResourceRequirements } from './types.ts';
 
 export type ResourceList = Readonly<Record<string, string>>;
 export type ResourceTotals = Map<string, Quantity>;
@@ -138,4 +138,13 @@ export function qosClass(spec: PodSpec): QosClass {
   return all.every((resources) => isPinned(resources, 'cpu') && isPinned(resources, 'memory'))
     ? 'Guaranteed'
     : 'Burstable';
+}
+
+export function statusOf({ status }: Pod, containerName: string): ContainerStatus | undefined {
+  const isIt = ({ name }: ContainerStatus): boolean => name === containerName;
+  return (
+    status.containerStatuses?.find(isIt) ??
+    status.initContainerStatuses?.find(isIt) ??
+    status.ephemeralContainerStatuses?.find(isIt)
+  );
 }

@@ -1,9 +1,9 @@
 // What a pod holds of a node or a quota while it is being resized.
 import { findCondition } from './conditions.ts';
 import { equal, own } from './json.ts';
-import { isSidecar, type ResourceList } from './pods.ts';
+import { isSidecar, type ResourceList, statusOf } from './pods.ts';
 import { quantityOf } from './quantity.ts';
-import type { Container, ContainerStatus, Pod, PodSpec } from './types.ts';
+import type { Container, Pod, PodSpec } from './types.ts';
 
 function largest(...lists: (ResourceList | undefined)[]): ResourceList {
   const result: Record<string, string> = {};
@@ -14,13 +14,8 @@ function largest(...lists: (ResourceList | undefined)[]): ResourceList {
   return result;
 }
 
-function statusOf({ status }: Pod, { name }: Container): ContainerStatus | undefined {
-  const isIt = (each: ContainerStatus): boolean => each.name === name;
-  return status.containerStatuses?.find(isIt) ?? status.initContainerStatuses?.find(isIt);
-}
-
 function lagsBehind(pod: Pod, container: Container): boolean {
-  const { resources, allocatedResources = resources?.requests } = statusOf(pod, container) ?? {};
+  const { resources, allocatedResources = resources?.requests } = statusOf(pod, container.name) ?? {};
   if (!resources) return false;
   return !equal(resources, container.resources) || !equal(allocatedResources, resources.requests);
 }
@@ -39,7 +34,7 @@ export function heldSpec(pod: Pod): PodSpec {
   if (!isResizing(pod)) return spec;
   const isInfeasible = findCondition(status.conditions, 'PodResizePending')?.reason === 'Infeasible';
   const held = (container: Container): Container => {
-    const { resources, allocatedResources } = statusOf(pod, container) ?? {};
+    const { resources, allocatedResources } = statusOf(pod, container.name) ?? {};
     if (!resources) return container;
     const wanted = isInfeasible ? undefined : container.resources;
     const requests = largest(wanted?.requests, resources.requests, allocatedResources);

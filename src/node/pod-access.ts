@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import type { Cache } from '../client/cache.ts';
 import { badRequest, notFound, StatusError } from '../kube/errors.ts';
 import type { ObjectRef } from '../kube/kind.ts';
-import { allContainers, isTerminal } from '../kube/pods.ts';
+import { allContainers, isTerminal, statusOf } from '../kube/pods.ts';
 import { type Container, type ContainerState, type ContainerStatus, Pod } from '../kube/types.ts';
 import { byNodeName } from '../client/indexes.ts';
 import type { ContainerTarget, LogOptions, ProcessStreams, Provider, Usage } from './provider.ts';
@@ -118,15 +118,6 @@ export class PodAccess {
 
 function refusal(code: number, reason: string, message: string): StatusError {
   return new StatusError(code, reason, message);
-}
-
-export function statusOf({ status }: Pod, containerName: string): ContainerStatus | undefined {
-  const isIt = ({ name }: ContainerStatus): boolean => name === containerName;
-  return (
-    status.containerStatuses?.find(isIt) ??
-    status.initContainerStatuses?.find(isIt) ??
-    status.ephemeralContainerStatuses?.find(isIt)
-  );
 }
 
 function targetOf(pod: Pod, container: Container, status: ContainerStatus, state: ContainerState): ContainerTarget {

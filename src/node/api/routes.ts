@@ -3,7 +3,7 @@ import type { Clock } from '../../clock/clock.ts';
 import { badRequest, messageOf, StatusError } from '../../kube/errors.ts';
 import { omit } from '../../kube/json.ts';
 import type { ObjectRef } from '../../kube/kind.ts';
-import { allContainers } from '../../kube/pods.ts';
+import { allContainers, statusOf } from '../../kube/pods.ts';
 import { seconds } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types.ts';
 import { TEXT } from '../../server/respond.ts';
@@ -14,7 +14,7 @@ import type { Exchange, Upgrade } from '../../transport/exchange.ts';
 import { requireUpgrade } from '../../transport/streams/handshake.ts';
 import { servePortForward } from '../../transport/streams/port-forward.ts';
 import { serveCommand } from '../../transport/streams/remote-command.ts';
-import { type PodAccess, statusOf } from '../pod-access.ts';
+import type { PodAccess } from '../pod-access.ts';
 import type { ProcessStreams } from '../provider.ts';
 import { resourceMetricsOf, summaryOf, type UsageMeter } from './usage-meter.ts';
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../kube/errors.ts';
 import { equal } from '../../kube/json.ts';
 import { formatDuration, minutes } from '../../kube/time.ts';
 import type { Container, ContainerStatus, VolumeMountStatus } from '../../kube/types.ts';
-import { statusOf } from '../pod-access.ts';
+import { statusOf } from '../../kube/pods.ts';
 import type { ContainerProvider, Exit, PulledImage } from '../provider.ts';
 import { backOff, type PodWorker } from './pod-worker.ts';
 import { fieldPathOf, type Role, Run } from './run.ts';

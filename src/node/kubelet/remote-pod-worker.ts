@@ -1,8 +1,7 @@
 // A pod that a provider takes whole, and reports on.
 import { equal } from '../../kube/json.ts';
-import { allContainers, isSidecar, isTerminal } from '../../kube/pods.ts';
+import { allContainers, isSidecar, isTerminal, statusOf } from '../../kube/pods.ts';
 import type { Container, ContainerStatus, Pod } from '../../kube/types.ts';
-import { statusOf } from '../pod-access.ts';
 import type { PodProvider, PodReport, RemotePod } from '../provider.ts';
 import type { Host } from './host.ts';
 import { PodWorker, type WorkerContext } from './pod-worker.ts';

@@ -1,10 +1,9 @@
 // KWOK's three chaos stages, which a label on the object switches on.
 import { findCondition } from '../../kube/conditions.ts';
-import { isPodActive } from '../../kube/pods.ts';
+import { isPodActive, statusOf } from '../../kube/pods.ts';
 import { seconds } from '../../kube/time.ts';
 import { type Container, type ContainerStatus, type KubeObject, Node, Pod } from '../../kube/types.ts';
 import { waitingStatus } from '../kubelet/status.ts';
-import { statusOf } from '../pod-access.ts';
 import { annotatedDelay, asksFor, CHAOS, settingOf } from './annotations.ts';
 import { answerOf } from './host.ts';
 import { type Stage, statusPatch } from './stage.ts';

@@ -2,7 +2,7 @@
 import { isObject } from '../../../kube/json.ts';
 import { timestamp } from '../../../kube/time.ts';
 import type { ContainerState, Pod } from '../../../kube/types.ts';
-import { statusOf } from '../../pod-access.ts';
+import { statusOf } from '../../../kube/pods.ts';
 import type { ContainerReport } from '../../provider.ts';
 import { offloaded } from './offloaded-pod.ts';
 import { fieldOf } from './section.ts';

@@ -1,4 +1,5 @@
 // What a simulated pod does, as its annotations and the rules in the config say.
+import { fnv1a } from '../../../kube/hash.ts';
 import { own } from '../../../kube/json.ts';
 import { parseQuantity } from '../../../kube/quantity.ts';
 import { parseDuration } from '../../../kube/time.ts';
@@ -167,8 +168,7 @@ export function behaviourOf(pod: Pod, container: Container, isMain: boolean, rul
 export function draw(range: Span | undefined, { metadata: { uid } }: Pod, purpose: string): number {
   const [shortest = 0, longest = 0] = range ?? [];
   if (shortest === longest) return Math.round(shortest);
-  let hash = 0x811c9dc5;
-  for (const character of purpose + uid) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
+  let hash = fnv1a(purpose + uid);
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
   return Math.round(shortest + (((hash ^ (hash >>> 13)) >>> 0) / 2 ** 32) * (longest - shortest));
 }

@@ -4,12 +4,11 @@ import type { Duplex } from 'node:stream';
 import type { ComponentContext } from '../../../client/component.ts';
 import { BoundedMap } from '../../../kube/bounded-map.ts';
 import { keyOf } from '../../../kube/kind.ts';
-import { allContainers, isSidecar } from '../../../kube/pods.ts';
+import { allContainers, isSidecar, statusOf } from '../../../kube/pods.ts';
 import { milliValue, quantityValue } from '../../../kube/quantity.ts';
 import { type Container, Pod } from '../../../kube/types.ts';
 import { KUBERNETES_VERSION } from '../../../kube/version.ts';
 import type { Waivers } from '../../../kube/waivers.ts';
-import { statusOf } from '../../pod-access.ts';
 import type {
   ContainerProvider,
   ContainerRun,
