@@ -48,8 +48,8 @@ export class VersionedCollection<V> implements Collection<V> {
   readonly #historyLimit: number;
   size = 0;
   #tree: Tree<V> = emptyTree();
-  /** What the tree has yet to be told; null is a deletion. Only a view needs order, and many entries never meet one. */
-  readonly #unfiled = new Map<string, Entry<V> | null>();
+  /** What the tree has yet to be told. Only a view needs order, and many entries never meet one. */
+  readonly #unfiled = new Map<string, Entry<V>>();
   /** A write asks for its key several times over. */
   #latestKey: string | undefined;
   #latestEntry: Entry<V> | undefined;
@@ -65,8 +65,7 @@ export class VersionedCollection<V> implements Collection<V> {
 
   get(key: string): Entry<V> | undefined {
     if (key === this.#latestKey) return this.#latestEntry;
-    const unfiled = this.#unfiled.get(key);
-    this.#remember(key, unfiled === undefined ? this.#tree.get(key) : (unfiled ?? undefined));
+    this.#remember(key, this.#unfiled.get(key) ?? this.#tree.get(key));
     return this.#latestEntry;
   }
 
@@ -114,8 +113,8 @@ export class VersionedCollection<V> implements Collection<V> {
   record(change: Change<V>): void {
     const { key, entry, previous } = change;
     this.size += (entry ? 1 : 0) - (previous ? 1 : 0);
-    if (entry || this.#tree.has(key)) this.#unfiled.set(key, entry ?? null);
-    else this.#unfiled.delete(key);
+    if (entry) this.#unfiled.set(key, entry);
+    else this.#remove(key);
     if (this.#unfiled.size > MOST_UNFILED) this.#file();
     this.#remember(key, entry);
     this.#history.push(change);
@@ -129,6 +128,8 @@ export class VersionedCollection<V> implements Collection<V> {
   }
 
   compact(upTo: number, keep = 0): void {
+    // The tree may still hold earlier versions of unfiled entries, and they are history too.
+    if (upTo >= this.#clock.revision) this.#file();
     const revision = keep === 0 ? upTo : Math.min(upTo, (this.#history.at(-keep)?.revision ?? 0) - 1);
     if (revision <= this.compactedAt) return;
     this.#history = this.#history.slice(this.#firstAfter(revision));
@@ -137,8 +138,13 @@ export class VersionedCollection<V> implements Collection<V> {
 
   #file(): void {
     if (this.#unfiled.size === 0) return;
-    this.#unfiled.forEach((entry, key) => (entry ? this.#tree.set(key, entry) : this.#tree.delete(key)));
+    this.#unfiled.forEach((entry, key) => this.#tree.set(key, entry));
     this.#unfiled.clear();
+  }
+
+  #remove(key: string): void {
+    this.#unfiled.delete(key);
+    this.#tree.delete(key);
   }
 
   #remember(key: string | undefined, entry: Entry<V> | undefined): void {
