@@ -83,6 +83,8 @@ export abstract class Exchange {
   /** Undefined past the limit, in bytes. Rejects if the client goes first, or with a 429 if the port holds too much. */
   readBody(limit: number): Promise<Buffer | undefined> {
     const input = this.#input;
+    // An empty body ends without anyone reading it.
+    if (input.readableEnded) return Promise.resolve(Buffer.alloc(0));
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let size = 0;
