@@ -89,7 +89,7 @@ export class MemoryGuard {
   /** V8 lets a heap grow to four times what is live before it collects, which a large cluster cannot afford. */
   #becomeFrugal(): void {
     this.#isFrugal = true;
-    setFlagsFromString('--heap-growing-percent=20');
+    setFlagsFromString('--heap-growing-percent=35');
   }
 
   async #refuseIfFull(measuring: Promise<void> | undefined): Promise<void> {
