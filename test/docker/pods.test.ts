@@ -129,7 +129,8 @@ describe.concurrent('a pod in Docker', () => {
   test('says how it ended', async (context) => {
     const { cluster, reaches } = await setUp(context);
     const pods = {
-      greedy: shell('tail /dev/zero', { resources: { limits: { memory: '16Mi' } } }),
+      // Docker can miss that memory ran out if the container ends in the same moment.
+      greedy: shell('tail /dev/zero; code=$?; sleep 5; exit $code', { resources: { limits: { memory: '16Mi' } } }),
       written: shell('printf goodbye > /dev/termination-log; exit 4'),
       logged: shell('echo it broke; exit 5', { terminationMessagePolicy: 'FallbackToLogsOnError' }),
       absent: shell('', { command: ['/no/such/program'] }),
