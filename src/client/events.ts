@@ -42,6 +42,7 @@ const SIMILAR_LIMIT = 10;
 const SIMILAR_WINDOW = minutes(10);
 const COMBINED = '(combined from similar events): ';
 const REMEMBERED_OBJECTS = 4096;
+const REMEMBERED_SERIES = 4096;
 const REMEMBERED_TEXTS = 256;
 
 /** Writes Events in the background, counting repeats, combining similar ones and dropping floods, as client-go does. */
@@ -52,6 +53,7 @@ export class EventRecorder {
   readonly #source: EventSource;
   #histories = new BoundedMap<string, History>(REMEMBERED_OBJECTS);
   #texts = new BoundedMap<string, string>(REMEMBERED_TEXTS);
+  #seriesBegun = 0;
 
   constructor({ client, clock, logger }: { client: Client; clock: Clock; logger: Logger }, source: EventSource) {
     this.#client = client;
@@ -95,6 +97,7 @@ export class EventRecorder {
     const message = series.message === COMBINED ? COMBINED + said : said;
     const count = ++series.count;
     series.lastTime = now;
+    if (count === 1) this.#countSeries();
     const { apiVersion, kind, metadata } = object;
     const { name, uid, resourceVersion } = metadata;
     const namespace = metadata.namespace ?? 'default';
@@ -137,6 +140,11 @@ export class EventRecorder {
       if (history.writing === writing) history.writing = undefined;
     });
     history.writing = writing;
+  }
+
+  /** A controller says dozens of things about each object, so a limit on objects alone would let it hold too much. */
+  #countSeries(): void {
+    if (this.#source.host === undefined && ++this.#seriesBegun % REMEMBERED_SERIES === 0) this.#histories.age();
   }
 
   /** Thousands of pods are told the same thing, and their Events can hold one copy of it. */

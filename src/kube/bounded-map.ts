@@ -17,11 +17,14 @@ export class BoundedMap<K, V> {
   }
 
   set(key: K, value: V): V {
-    if (this.#recent.size >= this.#limit) {
-      this.#older = this.#recent;
-      this.#recent = new Map();
-    }
+    if (this.#recent.size >= this.#limit) this.age();
     this.#recent.set(key, value);
     return value;
+  }
+
+  /** Forgets the entries that have not been used since the last time. */
+  age(): void {
+    this.#older = this.#recent;
+    this.#recent = new Map();
   }
 }
