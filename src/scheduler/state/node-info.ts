@@ -62,9 +62,7 @@ export class NodeInfo {
     this.zone = `${own(metadata.labels, REGION_LABEL)}/${own(metadata.labels, ZONE_LABEL)}`;
     this.taints = spec.taints;
     this.cordoned = spec.unschedulable === true;
-    this.freeCpu = this.allocatable.cpu - this.requested.cpu;
-    this.freeMemory = this.allocatable.memory - this.requested.memory;
-    this.freePods = this.allocatable.get('pods') - this.pods.size;
+    this.#findRoom();
   }
 
   count(info: PodInfo, sign: 1 | -1): void {
@@ -74,9 +72,13 @@ export class NodeInfo {
     else this.pods.delete(info);
     this.requested.add(requests, sign);
     this.nominallyRequested.add(nominalRequests, sign);
+    this.#findRoom();
+    if (hostPorts.length > 0) this.hostPorts = [...this.pods].flatMap(({ template }) => template.hostPorts);
+  }
+
+  #findRoom(): void {
     this.freeCpu = this.allocatable.cpu - this.requested.cpu;
     this.freeMemory = this.allocatable.memory - this.requested.memory;
-    this.freePods -= sign;
-    if (hostPorts.length > 0) this.hostPorts = [...this.pods].flatMap(({ template }) => template.hostPorts);
+    this.freePods = this.allocatable.get('pods') - this.pods.size;
   }
 }

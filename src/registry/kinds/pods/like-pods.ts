@@ -1,5 +1,5 @@
 // The pods of one template differ only in their names and in that of their token volume, so one check does for all.
-import { equal, isObject, own } from '../../../kube/json.ts';
+import { countKeys, equal, isObject, own } from '../../../kube/json.ts';
 import { LatestByFamily } from '../../../kube/latest.ts';
 import { allContainers } from '../../../kube/pods.ts';
 import type { Container, Pod, PodSpec } from '../../../kube/types.ts';
@@ -27,13 +27,12 @@ function equalRenamed(a: unknown, b: unknown, from: string | undefined, to: stri
   if (Array.isArray(a))
     return Array.isArray(b) && a.length === b.length && a.every((item, at) => equalRenamed(item, b[at], from, to));
   if (!isObject(a) || !isObject(b)) return false;
-  let unmatched = 0;
+  let size = 0;
   for (const key in a) {
     if (a[key] !== b[key] && !equalRenamed(a[key], own(b, key), from, to)) return false;
-    unmatched++;
+    size++;
   }
-  for (const _ in b) unmatched--;
-  return unmatched === 0;
+  return size === countKeys(b);
 }
 
 /** Remembers the latest pod that a check of its spec and annotations found nothing in. */
