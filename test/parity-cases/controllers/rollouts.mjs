@@ -1,6 +1,6 @@
 export default ({
   ns, deployment, statefulSet, daemonSet, replicationController, claim, containers, scheduled,
-  get, del, given, merge, strategic, until, settle, setup, setPod, runPods, events, withNodes, names,
+  get, del, given, merge, strategic, until, settle, pause, setup, setPod, runPods, events, withNodes, names,
 }) => {
   const image = (reference, tag) => setup(strategic(reference, { spec: { template: { spec: containers({ image: `example.test/app:${tag}` }) } } }));
   const scale = (reference, replicas) => setup(merge(`${reference}/scale`, { spec: { replicas } }));
@@ -51,6 +51,8 @@ export default ({
       given(daemonSet('logs', { template: { spec: scheduled }, updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } })),
       settle('pods', { 'items.*.spec.nodeName': [`${ns}-a`, `${ns}-b`] }), runPods(), settle('daemonsets/logs', { 'status.numberReady': 2 }),
       get('controllerrevisions'),
+      // The status counts each node's oldest pod, and of two from the same second that is a matter of chance.
+      pause(1000),
       image('daemonsets/logs', 2),
       until('pods', { 'items.length': 3 }, { pick: ['metadata.labels'] }),
       status('daemonsets/logs', { 'status.observedGeneration': 2 }),
