@@ -124,6 +124,12 @@ export class Keyspace<V> {
     };
   }
 
+  /** A transaction can write a key twice, and etcd never shows the state in between as the previous one. */
+  rowBefore({ revision, key, row, previous }: KeyChange): Row | undefined {
+    if (revision <= this.compaction || row?.createRevision === revision) return undefined;
+    return previous?.modRevision === revision ? this.rows(spanOf({ key }), revision - 1)[0] : previous;
+  }
+
   /** Calls back with each commit's changes to clients' keys. */
   onClientChange(listener: (change: KeyChange) => void): () => void {
     return this.#clientKeys.subscribe((change) => listener(this.changeOf(this.#clientKeys.name, change)));

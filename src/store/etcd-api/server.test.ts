@@ -108,7 +108,8 @@ function generator(random: Random, revision: () => number) {
   };
 }
 
-test.for(LONG_RUN ? [1, 2, 3, 4, 5, 6] : [1, 2])(
+// Seed 5 crashes real etcd, with a put that keeps the lease of a key which the same transaction has deleted.
+test.for(LONG_RUN ? [1, 2, 3, 4, 6, 7, 8] : [1, 2])(
   'random operations get the answers of real etcd (seed %i)',
   async (seed, context) => {
     const store = seed % 2 ? new MemoryStore(codec) : await openLog(new FakeDisk());

@@ -46,27 +46,27 @@ export function createService<V>(keyspace: Keyspace<V>, clock: Clock, clientUrl:
   const turns = new Turns();
   const leases = new Leases(keyspace, turns, clock);
 
-  async function run(txn: Txn): Promise<TxnAnswer> {
-    const { writes, answer } = new Transaction(txn, keyspace, (id) => leases.has(id));
+  async function run(txn: Txn, isAlone: boolean): Promise<TxnAnswer> {
+    const { writes, answer } = new Transaction(txn, keyspace, (id) => leases.has(id), isAlone);
     const result = writes.length > 0 ? await store.commit(writes) : undefined;
     const { revision } = result?.committed ? result : store;
     return { ...answer(revision), header: { revision } };
   }
 
-  function txn(request: Txn): Promise<TxnAnswer> {
+  function txn(request: Txn, isAlone = false): Promise<TxnAnswer> {
     const footprint = footprintOf(request);
-    return footprint ? turns.take(footprint, () => run(request)) : run(request);
+    return footprint ? turns.take(footprint, () => run(request, isAlone)) : run(request, isAlone);
   }
 
   async function alone(operation: Operation): Promise<OperationAnswer> {
-    return (await txn({ compare: [], success: [operation], failure: [] })).responses?.[0] ?? {};
+    return (await txn({ compare: [], success: [operation], failure: [] }, true)).responses?.[0] ?? {};
   }
 
   const withoutAnswer = (work: Promise<void>): Promise<object> => work.then(() => ({}));
 
   return {
     calls: {
-      txn,
+      txn: (request) => txn(request),
       range: async (requestRange) => (await alone({ requestRange })).responseRange ?? {},
       put: async (requestPut) => (await alone({ requestPut })).responsePut ?? {},
       deleteRange: async (requestDeleteRange) => (await alone({ requestDeleteRange })).responseDeleteRange ?? {},

@@ -65,11 +65,11 @@ export class Transaction<V> {
   readonly #written = new Map<string, Row | undefined>();
 
   /** As in etcd, all comparisons and checks see the keys as they were before the first operation. */
-  constructor(txn: Txn, keyspace: Keyspace<V>, hasLease: (id: bigint) => boolean) {
+  constructor(txn: Txn, keyspace: Keyspace<V>, hasLease: (id: bigint) => boolean, isAlone: boolean) {
     this.#keyspace = keyspace;
     this.#revision = keyspace.store.revision;
     const chosen = this.#choose(txn);
-    for (const { requestPut } of chosen) if (requestPut) this.#checkPut(requestPut, hasLease);
+    for (const { requestPut } of chosen) if (requestPut) this.#checkPut(requestPut, hasLease, isAlone);
     for (const { requestRange: range } of chosen) {
       if (range && range.revision > 0) keyspace.requireRevision(spanOf(range), range.revision);
     }
@@ -88,10 +88,13 @@ export class Transaction<V> {
     );
   }
 
-  #checkPut(put: PutRequest, hasLease: (id: bigint) => boolean): void {
+  #checkPut(put: PutRequest, hasLease: (id: bigint) => boolean, isAlone: boolean): void {
     this.#requireWritable(put.key);
+    const lacksLease = put.lease !== 0n && !hasLease(put.lease);
+    // For a put that came outside any transaction, etcd looks for the lease before the key.
+    if (lacksLease && isAlone) throw leaseNotFound();
     if ((put.ignoreValue || put.ignoreLease) && this.#rows(spanOf(put)).length === 0) throw refusal('key not found');
-    if (put.lease !== 0n && !hasLease(put.lease)) throw leaseNotFound();
+    if (lacksLease) throw leaseNotFound();
   }
 
   #requireWritable(key: string): void {

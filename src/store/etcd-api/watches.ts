@@ -117,13 +117,15 @@ export class WatchStream<V> implements Conversation<WatchRequest> {
   #show({ id, span, request: { filters, prevKv } }: Watch, changes: readonly KeyChange[]): boolean {
     const events = changes
       .filter(({ key, row }) => holds(span, key) && !filters.includes(row ? 'NOPUT' : 'NODELETE'))
-      .map(
-        ({ revision, key, row, previous }): WatchEventDraft => ({
+      .map((change): WatchEventDraft => {
+        const { revision, key, row } = change;
+        const previous = prevKv ? this.#keyspace.rowBefore(change) : undefined;
+        return {
           type: row ? 'PUT' : 'DELETE',
           kv: row ? keyValueOf(row) : { key, modRevision: revision },
-          prevKv: prevKv && previous && revision > this.#keyspace.compaction ? keyValueOf(previous) : undefined,
-        }),
-      );
+          prevKv: previous && keyValueOf(previous),
+        };
+      });
     return events.length === 0 || this.#outlet.send({ watchId: id, events });
   }
 
