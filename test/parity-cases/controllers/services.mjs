@@ -1,4 +1,4 @@
-export default ({ ns, object, pod, service, containers, labelled, given, merge, until, settle, gone, setup, del, setPod, pause, withNodes }) => {
+export default ({ ns, object, pod, service, containers, labelled, given, merge, until, settle, gone, setup, del, setPod, pause, alone, withNodes }) => {
   const selector = { app: 'web' };
   const backend = (name, ports, more) => pod(labelled(name, selector), { nodeName: `${ns}-a`, ...containers({ ports }), ...more });
   const zoned = { a: { metadata: { labels: { 'topology.kubernetes.io/zone': 'east' } } } };
@@ -49,13 +49,14 @@ export default ({ ns, object, pod, service, containers, labelled, given, merge, 
       setup(merge('endpoints/manual', { metadata: { labels: { 'endpointslice.kubernetes.io/skip-mirror': 'true' } } })),
       until('endpointslices', { 'items.length': 0 }),
     ],
-    'service-cidr': [
+    // While a range is being deleted, the real server fails some dry runs of other cases' Services.
+    'service-cidr': alone(
       given(object('ServiceCIDR', ns, { spec: { cidrs: ['10.96.7.0/24'] } })),
       until(cidr, { 'status.conditions.0.status': 'True' }),
       until('servicecidrs/kubernetes', { 'metadata.finalizers.length': 1 }, { pick: ['metadata.finalizers', 'status'] }),
       setup(del(cidr)),
       settle(cidr, { 'metadata.deletionTimestamp': '*' }),
       gone(cidr, { extraPatience: 10000 }),
-    ],
+    ),
   };
 };
