@@ -4,7 +4,8 @@ import { matches, type Selector } from '../kube/selectors.ts';
 import type { KubeObject } from '../kube/types.ts';
 
 /** The values under which an object can be looked up. An index is known by its function, so define it once. */
-export type Indexer<T> = (object: T) => string | readonly string[] | undefined;
+export type Indexer<T> = (object: T) => IndexValues;
+type IndexValues = string | readonly string[] | undefined;
 
 /** Indexes hold slots, not objects, so that a change which keeps an object's index values costs them nothing. */
 interface Slot<T> {
@@ -22,7 +23,8 @@ const byOwner: Indexer<KubeObject> = ({ metadata: { ownerReferences: owners } })
 /** Objects of one kind by key, with indexes that are built when first used. Results are in order of arrival. */
 export class Cache<T extends KubeObject> {
   readonly #slots = new Map<string, Slot<T>>();
-  readonly #indexes = new Map<Indexer<T>, Index<T>>();
+  /** A list, since there are few, and every change walks them all. */
+  readonly #indexes: { readonly indexer: Indexer<T>; readonly index: Index<T> }[] = [];
   readonly #labelIndexers = new Map<string, Indexer<T>>();
 
   get size(): number {
@@ -38,7 +40,9 @@ export class Cache<T extends KubeObject> {
   }
 
   list(): T[] {
-    return objectsIn(this.#slots.values());
+    const objects: T[] = [];
+    for (const slot of this.#slots.values()) objects.push(slot.object);
+    return objects;
   }
 
   lookup(indexer: Indexer<T>, value: string): T[] {
@@ -73,18 +77,17 @@ export class Cache<T extends KubeObject> {
 
   /** Stores or removes an object, and gives the one that was there. */
   protected store(key: string, object: T | undefined): T | undefined {
-    const slot = this.#slots.get(key) ?? (object && { object });
+    const known = this.#slots.get(key);
+    const slot = known ?? (object && { object });
     if (slot === undefined) return undefined;
-    const previous = slot.object === object && !this.#slots.has(key) ? undefined : slot.object;
+    const previous = known?.object;
     if (object === undefined) this.#slots.delete(key);
-    else if (previous === undefined) this.#slots.set(key, slot);
+    else if (known === undefined) this.#slots.set(key, slot);
     else slot.object = object;
-    for (const [indexer, index] of this.#indexes) {
+    for (const { indexer, index } of this.#indexes) {
       const before = previous && indexer(previous);
       const after = object && indexer(object);
-      if (before === after) continue;
-      for (const value of listOf(before)) if (!listOf(after).includes(value)) leave(index, value, slot);
-      for (const value of listOf(after)) join(index, value, slot);
+      if (before !== after) move(index, slot, before, after);
     }
     return previous;
   }
@@ -104,31 +107,38 @@ export class Cache<T extends KubeObject> {
   }
 
   #index(indexer: Indexer<T>): Index<T> {
-    let index = this.#indexes.get(indexer);
-    if (index === undefined) {
-      index = new Map();
-      for (const slot of this.#slots.values())
-        for (const value of listOf(indexer(slot.object))) join(index, value, slot);
-      this.#indexes.set(indexer, index);
-    }
+    for (const known of this.#indexes) if (known.indexer === indexer) return known.index;
+    const index: Index<T> = new Map();
+    for (const slot of this.#slots.values()) move(index, slot, undefined, indexer(slot.object));
+    this.#indexes.push({ indexer, index });
     return index;
   }
 }
 
-function listOf(values: string | readonly string[] | undefined): readonly string[] {
+function move<T>(index: Index<T>, slot: Slot<T>, before: IndexValues, after: IndexValues): void {
+  if (typeof before !== 'object' && typeof after !== 'object') {
+    if (before !== undefined) leave(index, before, slot);
+    if (after !== undefined) join(index, after, slot);
+    return;
+  }
+  for (const value of listOf(before)) if (!listOf(after).includes(value)) leave(index, value, slot);
+  for (const value of listOf(after)) join(index, value, slot);
+}
+
+function listOf(values: IndexValues): readonly string[] {
   return typeof values === 'string' ? [values] : (values ?? []);
 }
 
-function objectsIn<T>(slots: Iterable<Slot<T>> = []): T[] {
+function objectsIn<T>(slots: ReadonlySet<Slot<T>> | undefined): T[] {
   const objects: T[] = [];
-  for (const slot of slots) objects.push(slot.object);
+  if (slots) for (const slot of slots) objects.push(slot.object);
   return objects;
 }
 
 function join<T>(index: Index<T>, value: string, slot: Slot<T>): void {
   const slots = index.get(value);
   if (slots) slots.add(slot);
-  else index.set(value, new Set([slot]));
+  else index.set(value, new Set<Slot<T>>().add(slot));
 }
 
 function leave<T>(index: Index<T>, value: string, slot: Slot<T>): void {

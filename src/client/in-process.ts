@@ -31,7 +31,7 @@ export class InProcessConnection implements Connection {
     this.#watches.add(watch);
     try {
       watcher = await this.#api.watch(call, this.#caller, {
-        event: (event) => listener.event(event),
+        event: listener.event.bind(listener),
         end: (error) => {
           if (this.#watches.delete(watch)) listener.end(error);
         },

@@ -110,7 +110,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
       this.kind,
       { ...scope, resourceVersion: this.#resourceVersion, allowWatchBookmarks: true },
       {
-        event: (event) => this.#receive(event),
+        event: (event, key) => this.#receive(event, key),
         end: (error) => {
           const expired = hasReason(error, 'Expired');
           if (expired) this.#resourceVersion = undefined;
@@ -122,9 +122,10 @@ export class Informer<T extends KubeObject> extends Cache<T> {
     if (this.#stopping.signal.aborted) watch.stop();
   }
 
-  #receive({ type, object }: WatchEvent<T>): void {
+  /** The store's own copy of a key has been hashed, and maps that hold that copy find it without reading it. */
+  #receive({ type, object }: WatchEvent<T>, key: string | undefined): void {
     this.#resourceVersion = object.metadata.resourceVersion;
-    if (type !== 'BOOKMARK') this.#change(keyOf(object.metadata), type === 'DELETED' ? undefined : object);
+    if (type !== 'BOOKMARK') this.#change(key ?? keyOf(object.metadata), type === 'DELETED' ? undefined : object);
     this.#wakeWaiters();
   }
 

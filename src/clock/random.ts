@@ -10,7 +10,7 @@ const HEX = Buffer.from('0123456789abcdef', 'latin1');
 /** Seeded chance (the sfc32 generator). Not for secrets: keys and tokens come from `node:crypto`. */
 export class Random {
   readonly #state = new Int32Array(4);
-  readonly #uuid = Buffer.from('00000000-0000-4000-8000-000000000000', 'latin1');
+  readonly #uuid = [...Buffer.from('00000000-0000-4000-8000-000000000000', 'latin1')];
 
   /** Takes a seed, a saved state, or nothing for a different sequence each time. */
   constructor(seed?: number | RandomState) {
@@ -67,7 +67,7 @@ export class Random {
     return text.toString('latin1');
   }
 
-  /** A version 4 UUID. Built in a buffer, so that the string is flat and small. */
+  /** A version 4 UUID. Built from its codes, so that the string is flat and small. */
   uid(): string {
     const text = this.#uuid;
     let bits = 0;
@@ -77,6 +77,6 @@ export class Random {
       else if (i !== 8 && i !== 13 && i !== 14 && i !== 18 && i !== 23) text[i] = HEX[bits & 15] as number;
       bits >>>= 4;
     }
-    return text.toString('latin1');
+    return String.fromCharCode(...text);
   }
 }

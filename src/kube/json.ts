@@ -61,6 +61,11 @@ export function withField<T extends object, K extends keyof T & string>(object: 
   return copy;
 }
 
+/** Like `{ ...object, name: value }`, which calls into V8's runtime for each name once it has met objects of two shapes. */
+export function copyWith<T extends object>(object: T, changes: NoInfer<Partial<T>>): T {
+  return Object.assign({ ...object }, changes);
+}
+
 /** The object with each absent field taken from `defaults`; the same object if none is absent. */
 export function withDefaults<T extends object>(object: T, defaults: NoInfer<Partial<T>>): T {
   let result: T | undefined;

@@ -45,7 +45,8 @@ export interface ObjectRef {
 
 /** `namespace/name`, or the name alone: an object's key in the store, in caches and in queues. */
 export function keyOf({ name, namespace }: ObjectRef): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // A joined string is flat. One from a template would have to be flattened, at more cost, by the first map that it met.
+  return namespace ? [namespace, name].join('/') : name;
 }
 
 export function refOf(key: string): ObjectRef {

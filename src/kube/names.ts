@@ -91,10 +91,12 @@ export const labelValueProblems: NameCheck = matching(
   '12345',
 );
 
+const QUALIFIED_NAME = new RegExp(`^(?:${SUBDOMAIN}/)?${NAME_PART}$`);
 const namePartProblems = matching(NAME_PART, 63, NAME_PART_RULE, ...NAME_PART_EXAMPLES);
 
 /** `name` or `example.com/name`: the keys of labels, annotations, taints and resources. */
 export function qualifiedNameProblems(value: string): Problems {
+  if (value.length <= 63 && QUALIFIED_NAME.test(value)) return NO_PROBLEMS;
   const slash = value.indexOf('/');
   const name = value.slice(slash + 1);
   if (name.includes('/')) {

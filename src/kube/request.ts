@@ -85,7 +85,7 @@ export type WatchEvent<T> =
 
 export interface WatchListener<T> {
   /** Called in revision order. Must not throw, and must not write to the API before it returns. */
-  event(event: WatchEvent<T>): void;
+  event(event: WatchEvent<T>, /** @internal */ key?: string): void;
   /** Called at most once, when the server or the network ends the watch; never after `stop`. */
   end(error?: StatusError | Error): void;
 }

@@ -4,10 +4,28 @@ export const seconds = (count: number): number => count * 1000;
 export const minutes = (count: number): number => count * 60_000;
 export const hours = (count: number): number => count * 3_600_000;
 
+const twoDigits = (count: number): string => (count < 10 ? `0${count}` : `${count}`);
+
 /** `2025-01-01T00:00:00Z`: a `Time`, which keeps whole seconds. */
 export function timestamp(time: number): string {
-  // Joining gives one flat string, which takes a third of the memory of a slice with a letter added.
-  return [new Date(time).toISOString().slice(0, -5), 'Z'].join('');
+  const date = new Date(time);
+  const year = date.getUTCFullYear();
+  if (!(year >= 1000 && year <= 9999)) return `${date.toISOString().slice(0, -5)}Z`;
+  // `toISOString` takes several times as long. Joining gives one flat string, a third the size of a concatenated one.
+  return [
+    year,
+    '-',
+    twoDigits(date.getUTCMonth() + 1),
+    '-',
+    twoDigits(date.getUTCDate()),
+    'T',
+    twoDigits(date.getUTCHours()),
+    ':',
+    twoDigits(date.getUTCMinutes()),
+    ':',
+    twoDigits(date.getUTCSeconds()),
+    'Z',
+  ].join('');
 }
 
 /** `2025-01-01T00:00:00.000000Z`: a `MicroTime`. */

@@ -1,9 +1,13 @@
-import { deepFreeze, isObject, omit, setOwn, withField } from '../kube/json.ts';
+import { deepFreeze, isObject, omit, setOwn } from '../kube/json.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Codec } from '../store/store.ts';
 
 export function atRevision<T extends KubeObject>(object: T, revision: number): T {
-  return { ...object, metadata: withField(object.metadata, 'resourceVersion', String(revision)) };
+  const metadata = { ...object.metadata };
+  metadata.resourceVersion = `${revision}`;
+  const stamped: { metadata: object } = { ...object };
+  stamped.metadata = metadata;
+  return stamped as T;
 }
 
 /** Puts the parts of `model` into `fresh` wherever they are equal, in the order of their keys too. Changes `fresh`. */

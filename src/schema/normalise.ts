@@ -149,6 +149,8 @@ function visitStruct(
   } catch (error) {
     throw error instanceof DecodeError ? error.inField(shape, key) : error;
   }
+  if (previous !== undefined && shared === kept && countKeys(previous) === kept) return previous;
+  const given = kept;
   for (const field of alwaysWritten(shape)) {
     if ((copy ?? value)[field.name] !== undefined) continue;
     const before = previous?.[field.name];
@@ -157,7 +159,8 @@ function visitStruct(
     kept++;
     if (result === before) shared++;
   }
-  return previous !== undefined && shared === kept && countKeys(previous) === kept ? previous : (copy ?? value);
+  const isSame = previous !== undefined && kept > given && shared === kept && countKeys(previous) === kept;
+  return isSame ? previous : (copy ?? value);
 }
 
 function visitList(

@@ -1,8 +1,10 @@
 import { type Awaitable, andThen } from '../../kube/awaitable.ts';
+import { withField } from '../../kube/json.ts';
+import type { ResourceTarget } from '../../kube/request.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Write } from '../../store/store.ts';
 import type { RequestContext } from '../context.ts';
-import type { Admission, AdmissionRequest } from './admission.ts';
+import type { Admission, AdmissionRequest, Operation } from './admission.ts';
 import type { Hook, Plugin, Route } from './plugin.ts';
 
 interface Hooks extends Route {
@@ -12,7 +14,7 @@ interface Hooks extends Route {
 }
 
 const withObject = (request: AdmissionRequest, object: KubeObject | void): AdmissionRequest =>
-  object && object !== request.object ? { ...request, object } : request;
+  object ? withField(request, 'object', object) : request;
 
 /** Runs hooks in order, each on what the last one left. It makes no promise unless a hook does. */
 function runAll(hooks: readonly Hook<KubeObject | void>[], first: AdmissionRequest): Awaitable<AdmissionRequest> {
@@ -33,6 +35,13 @@ async function runAfter(
   return runAll(hooks, withObject(request, await result));
 }
 
+/** What a webhook has added, such as a container, must pass the plugins that ran before it. */
+function repeated(hooks: Hooks['mutate'], first: AdmissionRequest): Awaitable<KubeObject | undefined> {
+  if (!first.rounds.again) return first.object;
+  first.rounds.repeating = true;
+  return andThen(runAll(hooks, first), ({ object }) => object);
+}
+
 const NO_CHARGES: readonly Write<KubeObject>[] = [];
 
 /** The plugins in their order. A request passes only the hooks that cover its route. */
@@ -46,32 +55,28 @@ export class Chain implements Admission {
   }
 
   mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined> {
-    const { mutate } = this.#hooksFor(request);
-    return andThen(runAll(mutate, request), (first) => {
-      // What a webhook has added, such as a container, must pass the plugins that ran before it.
-      if (!first.rounds.again) return first.object;
-      first.rounds.repeating = true;
-      return andThen(runAll(mutate, first), ({ object }) => object);
-    });
+    const { mutate } = this.#hooksFor(request.operation, request.target);
+    const first = runAll(mutate, request);
+    return first instanceof Promise ? first.then((done) => repeated(mutate, done)) : repeated(mutate, first);
   }
 
   validate(request: AdmissionRequest): Awaitable<void> {
-    return andThen(runAll(this.#hooksFor(request).validate, request), () => {});
+    const done = runAll(this.#hooksFor(request.operation, request.target).validate, request);
+    return done instanceof Promise ? done.then(() => {}) : undefined;
   }
 
   charges(context: RequestContext, object: KubeObject, old: KubeObject | undefined): readonly Write<KubeObject>[] {
     const { call } = context;
     if (call.verb === 'delete' || call.verb === 'deletecollection') return NO_CHARGES;
     let writes = NO_CHARGES;
-    for (const charge of this.#hooksFor({ operation: old ? 'UPDATE' : 'CREATE', target: call }).charges)
-      writes = writes.concat(charge(context, object, old));
+    for (const charge of this.#hooksFor(old ? 'UPDATE' : 'CREATE', call).charges) {
+      const added = charge(context, object, old);
+      if (added.length > 0) writes = writes.concat(added);
+    }
     return writes;
   }
 
-  #hooksFor({
-    operation,
-    target: { group, plural, subresource, namespace },
-  }: Pick<AdmissionRequest, 'operation' | 'target'>): Hooks {
+  #hooksFor(operation: Operation, { group, plural, subresource, namespace }: ResourceTarget): Hooks {
     const namespaced = namespace !== '';
     const known = this.#routes.get(plural) ?? [];
     for (const each of known) {

@@ -34,7 +34,9 @@ export class WatchHub {
   }
 
   #dispatch(change: Change<KubeObject>): void {
-    tell(this.#byNamespace.get(''), change);
+    const everywhere = this.#byNamespace.get('');
+    tell(everywhere, change);
+    if (this.#byNamespace.size + this.#byName.size + this.#byNode.size === (everywhere ? 1 : 0)) return;
     const { entry, previous } = change;
     const { name, namespace } = (entry ?? previous)?.value.metadata ?? refOf(change.key);
     if (namespace) tell(this.#byNamespace.get(namespace), change);

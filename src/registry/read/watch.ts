@@ -97,14 +97,14 @@ export class Watcher implements Watch {
     else for (const change of missed) this.#receive(change);
   }
 
-  readonly #receive = ({ revision, entry, previous }: Change<KubeObject>): void => {
+  readonly #receive = ({ revision, key, entry, previous }: Change<KubeObject>): void => {
     if (revision <= this.#after || this.#stopped) return;
     const { resource } = this.#request;
-    if (resource.strategy.conversion === undefined) return this.#deliver(entry?.value, previous?.value, revision);
+    if (resource.strategy.conversion === undefined) return this.#deliver(entry?.value, previous?.value, revision, key);
     const stored = [entry, previous].flatMap((each) => (each ? [each.value] : []));
     try {
       this.#inOrder(resource.allFromStored(stored), (objects) =>
-        this.#deliver(entry && objects[0], previous && objects.at(-1), revision),
+        this.#deliver(entry && objects[0], previous && objects.at(-1), revision, key),
       );
     } catch (error) {
       this.end(error as Error);
@@ -116,15 +116,15 @@ export class Watcher implements Watch {
     return (namespace === '' || object.metadata.namespace === namespace) && (test === undefined || test(object));
   }
 
-  #deliver(object: KubeObject | undefined, previous: KubeObject | undefined, revision: number): void {
+  #deliver(object: KubeObject | undefined, previous: KubeObject | undefined, revision: number, key: string): void {
     const matched = previous !== undefined && this.#matches(previous);
     if (object !== undefined && this.#matches(object)) {
-      this.#listener.event({ type: matched ? 'MODIFIED' : 'ADDED', object });
+      this.#listener.event({ type: matched ? 'MODIFIED' : 'ADDED', object }, key);
     } else if (matched) {
       const departures = this.#request.services.once(departureCache);
       const last = departures.get(previous) ?? atRevision(previous, revision);
       departures.set(previous, last);
-      this.#listener.event({ type: 'DELETED', object: last });
+      this.#listener.event({ type: 'DELETED', object: last }, key);
     }
   }
 

@@ -152,10 +152,14 @@ function checkOwnerReferences(references: readonly OwnerReference[], at: Field):
 /** Nearly every write brings such a list, and nearly every name in it is like this. */
 const PLAIN_MANAGER = /^[ -~]{0,128}$/;
 
-function checkManagers({ managedFields }: ObjectMeta, at: Field): void {
-  managedFields?.forEach(({ manager = '' }, i) => {
-    if (!PLAIN_MANAGER.test(manager)) checkManagerName(manager, at.child('managedFields').index(i).child('manager'));
-  });
+function checkManagers({ managedFields = [] }: ObjectMeta, old: ObjectMeta | undefined, at: Field): void {
+  const passed = old?.managedFields;
+  if (managedFields === passed) return;
+  for (let i = 0; i < managedFields.length; i++) {
+    const manager = managedFields[i]?.manager ?? '';
+    if (manager === passed?.[i]?.manager || PLAIN_MANAGER.test(manager)) continue;
+    checkManagerName(manager, at.child('managedFields').index(i).child('manager'));
+  }
 }
 
 function checkFinalizers(finalizers: readonly string[], at: Field): void {
@@ -181,7 +185,8 @@ export function checkObjectMeta(
   old?: ObjectMeta,
 ): void {
   const { name, generateName, namespace, labels, annotations, ownerReferences, finalizers } = metadata;
-  if (generateName) at.child('generateName').invalidIf(generateName, nameRule(generateName, true));
+  if (generateName && generateName !== old?.generateName)
+    at.child('generateName').invalidIf(generateName, nameRule(generateName, true));
   if (!name) at.child('name').required('name or generateName is required');
   else if (name !== old?.name) at.child('name').invalidIf(name, nameRule(name, false));
   if (!namespaced) {
@@ -194,8 +199,12 @@ export function checkObjectMeta(
   if (ownerReferences && ownerReferences !== old?.ownerReferences) {
     checkOwnerReferences(ownerReferences, at.child('ownerReferences'));
   }
-  if (finalizers) checkFinalizers(finalizers, at.child('finalizers'));
-  if (metadata.managedFields !== old?.managedFields) checkManagers(metadata, at);
+  if (finalizers && finalizers !== old?.finalizers) checkFinalizers(finalizers, at.child('finalizers'));
+  checkManagers(metadata, old, at);
+}
+
+function checkKept(key: string, value: unknown, old: unknown, at: Field): void {
+  if (value !== old) at.child(key).invalid(value, 'field is immutable');
 }
 
 /** What an update may not do to metadata. `at` is the metadata itself. */
@@ -209,14 +218,16 @@ export function checkObjectMetaUpdate(metadata: ObjectMeta, old: ObjectMeta, at:
   if ((metadata.generation ?? 0) < (old.generation ?? 0)) {
     at.child('generation').invalid(metadata.generation ?? 0, 'must not be decremented');
   }
-  for (const key of ['name', 'namespace', 'uid', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const) {
-    if (metadata[key] !== old[key]) at.child(key).invalid(metadata[key], 'field is immutable');
-  }
+  checkKept('name', metadata.name, old.name, at);
+  checkKept('namespace', metadata.namespace, old.namespace, at);
+  checkKept('uid', metadata.uid, old.uid, at);
+  checkKept('deletionTimestamp', metadata.deletionTimestamp, old.deletionTimestamp, at);
+  checkKept('deletionGracePeriodSeconds', metadata.deletionGracePeriodSeconds, old.deletionGracePeriodSeconds, at);
   const { labels, annotations, ownerReferences } = metadata;
   if (labels !== old.labels) checkLabels(labels, at.child('labels'));
   if (annotations !== old.annotations) checkAnnotations(annotations, at.child('annotations'));
   if (ownerReferences && ownerReferences !== old.ownerReferences) {
     checkOwnerReferences(ownerReferences, at.child('ownerReferences'));
   }
-  if (metadata.managedFields !== old.managedFields) checkManagers(metadata, at);
+  checkManagers(metadata, old, at);
 }

@@ -69,11 +69,12 @@ export function checkChangedMetadata(
   checkObjectMeta(metadata, at, kind.namespaced, pathSegmentName, old.metadata);
   const before = at.errors.length;
   checkObjectMetaUpdate(metadata, old.metadata, at);
-  const inChange = at.errors.slice(before);
+  const after = at.errors.length;
   const rounds = custom || subresource !== '' ? undefined : ROUNDS_BY_KIND.get(kind.kind);
   for (const round of rounds ?? USUAL_ROUNDS) {
-    if (round === 'change') at.errors.push(...inChange);
-    else checkObjectMeta(metadata, at, kind.namespaced, strategy.nameRule ?? dnsSubdomainName, old.metadata);
+    if (round === 'whole')
+      checkObjectMeta(metadata, at, kind.namespaced, strategy.nameRule ?? dnsSubdomainName, old.metadata);
+    else if (after > before) at.errors.push(...at.errors.slice(before, after));
     if (metadata.finalizers !== old.metadata.finalizers) checkFinalizerDomains(resource, object, at);
   }
 }

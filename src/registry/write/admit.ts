@@ -11,12 +11,13 @@ export function admissionRequest(
   oldObject: KubeObject | undefined,
 ): AdmissionRequest {
   const { call } = request;
+  const { group, version, plural, subresource, namespace } = call;
   const name = call.name || (object?.metadata.name ?? '');
   return {
     context: request,
     operation,
     resource: request.resource,
-    target: name === call.name ? call : { ...call, name },
+    target: { group, version, plural, subresource, namespace, name },
     object,
     oldObject,
     rounds: { again: false, repeating: false },

@@ -34,7 +34,7 @@ export interface Decoder {
 }
 
 export function withMetadata<T extends KubeObject>(object: T, changes: ObjectMeta): T {
-  return { ...object, metadata: { ...object.metadata, ...changes } };
+  return withField(object, 'metadata', { ...object.metadata, ...changes });
 }
 
 /** So that the entries of one client share one name, which then compares at once. */

@@ -22,6 +22,7 @@ export function untilCommitted<T>(attempt: () => Attempt<T>): Promise<T> {
 
 export function readCurrent({ resource, call }: RegistryRequest): Awaitable<Current | undefined> {
   const entry = resource.collection.get(keyOf(call));
+  if (resource.strategy.conversion === undefined) return entry && { entry, object: entry.value };
   return entry && andThen(resource.fromStored(entry.value), (object) => ({ entry, object }));
 }
 

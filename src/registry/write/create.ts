@@ -1,6 +1,6 @@
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { omit, withField } from '../../kube/json.ts';
+import { copyWith, omit, withField } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import type { Answer, RegistryRequest } from '../request.ts';
@@ -49,9 +49,9 @@ function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
   const creationTimestamp = services.clock.timestamp();
   const name = sent.metadata.name || (sent.metadata.generateName ? freeName(request, sent.metadata) : '');
   const metadata = strategy.generation
-    ? { ...sent.metadata, generation: 1, uid, creationTimestamp, name }
-    : { ...sent.metadata, uid, creationTimestamp, name };
-  const named: KubeObject & { readonly status?: unknown } = { ...sent, metadata };
+    ? copyWith(sent.metadata, { generation: 1, uid, creationTimestamp, name })
+    : copyWith(sent.metadata, { uid, creationTimestamp, name });
+  const named: KubeObject & { readonly status?: unknown } = withField(sent, 'metadata', metadata);
   const resetsStatus = resource.hasStatus && !strategy.keepsInitialStatus;
   const object = resetsStatus ? withField(named, 'status', resource.zero.status) : named;
   return strategy.prepareForCreate?.(object, request) ?? object;

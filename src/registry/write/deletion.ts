@@ -1,6 +1,6 @@
 // What a DELETE does to an object, as a pure decision.
 import { conflict } from '../../kube/errors.ts';
-import { equal, withField } from '../../kube/json.ts';
+import { copyWith, equal, withField } from '../../kube/json.ts';
 import type { DeleteParameters } from '../../kube/request.ts';
 import { seconds, timestamp } from '../../kube/time.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
@@ -16,6 +16,8 @@ export interface Deletion {
 const ORPHAN = 'orphan';
 const FOREGROUND = 'foregroundDeletion';
 const POLICY_FINALIZERS: Readonly<Record<string, string>> = { Orphan: ORPHAN, Foreground: FOREGROUND };
+
+const isCascade = (finalizer: string): boolean => finalizer === ORPHAN || finalizer === FOREGROUND;
 
 export function requirePreconditions({ resource, call }: RegistryRequest, { metadata }: KubeObject): void {
   const { uid, resourceVersion } = call.parameters.preconditions ?? {};
@@ -38,7 +40,6 @@ export function requirePreconditions({ resource, call }: RegistryRequest, { meta
 function withCascade(metadata: StoredMeta, options: DeleteParameters, { cascade }: Strategy): StoredMeta {
   if (cascade === 'never') return metadata;
   const { finalizers = [] } = metadata;
-  const isCascade = (finalizer: string): boolean => finalizer === ORPHAN || finalizer === FOREGROUND;
   const { orphanDependents, propagationPolicy } = options;
   const policy = orphanDependents === undefined ? propagationPolicy : orphanDependents ? 'Orphan' : 'Background';
   const wanted = policy ? POLICY_FINALIZERS[policy] : (finalizers.find(isCascade) ?? cascade);
@@ -49,8 +50,11 @@ function withCascade(metadata: StoredMeta, options: DeleteParameters, { cascade 
 
 function endingAt(metadata: StoredMeta, time: number, gracePeriod: number): StoredMeta {
   const { deletionTimestamp, generation } = metadata;
-  const marked = { ...metadata, deletionTimestamp: timestamp(time), deletionGracePeriodSeconds: gracePeriod };
-  return deletionTimestamp || !generation ? marked : { ...marked, generation: generation + 1 };
+  const mark = { deletionTimestamp: timestamp(time), deletionGracePeriodSeconds: gracePeriod };
+  return copyWith(
+    metadata,
+    deletionTimestamp || !generation ? mark : Object.assign(mark, { generation: generation + 1 }),
+  );
 }
 
 /** A later DELETE may shorten a grace period, which still counts from the first. */
@@ -87,7 +91,7 @@ export function planDeletion(request: RegistryRequest, object: KubeObject): Dele
     return { marked: object, removes: true };
   }
   return {
-    marked: equal(metadata, object.metadata) ? object : { ...object, metadata },
+    marked: equal(metadata, object.metadata) ? object : withField(object, 'metadata', metadata),
     removes: !metadata.finalizers?.length && !metadata.deletionGracePeriodSeconds,
   };
 }

@@ -26,7 +26,8 @@ export function withOwnership(
   const resets = isObject(body.metadata) && isEmptyList(body.metadata.managedFields);
   const next = resets ? withValueAt(object, ['metadata', 'managedFields'], []) : object;
   const emptied: string[] = [];
-  for (const key in body) if (isEmptyList(body[key]) && valueAt(object, [key]) === null) emptied.push(key);
+  if (body !== object)
+    for (const key in body) if (isEmptyList(body[key]) && valueAt(object, [key]) === null) emptied.push(key);
   if (emptied.length === 0) return fields.update(live, next, managerOf(request), now);
   return filledWith(null, emptied, fields.update(live, filledWith([], emptied, next), managerOf(request), now));
 }

@@ -1,7 +1,7 @@
 import { type Awaitable, andThen } from '../../kube/awaitable.ts';
 import { conflict, invalid, notFound } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
-import { equal, omit, quote, withField } from '../../kube/json.ts';
+import { copyWith, equal, omit, quote, withField } from '../../kube/json.ts';
 import type { KubeObject, StoredMeta } from '../../kube/types.ts';
 import { withoutTimestampOnlyChanges } from '../../schema/fields/manager.ts';
 import { unclassified } from '../../schema/patch/errors.ts';
@@ -21,9 +21,16 @@ const MODIFIED = 'the object has been modified; please apply your changes to the
 /** PUT and PATCH, of an object or of a subresource: read, change, compare and swap. */
 export function update(request: RegistryRequest): Promise<Answer> {
   const surface = surfaceOf(request);
-  const attempt = (current: Current | undefined): Attempt<Answer> =>
-    current ? replace(request, surface, current) : createInstead(request, surface);
-  return untilCommitted(() => andThen(readCurrent(request), attempt) as Attempt<Answer>);
+  return untilCommitted(() => {
+    const reading = readCurrent(request);
+    return reading instanceof Promise
+      ? reading.then((current) => attempt(request, surface, current))
+      : attempt(request, surface, reading);
+  });
+}
+
+function attempt(request: RegistryRequest, surface: Surface, current: Current | undefined): Attempt<Answer> {
+  return current ? replace(request, surface, current) : createInstead(request, surface);
 }
 
 async function createInstead(request: RegistryRequest, surface: Surface): Attempt<Answer> {
@@ -83,7 +90,7 @@ function withServerMetadata(sent: StoredMeta, old: StoredMeta): StoredMeta {
 const endpointName = ({ call }: RegistryRequest): string => (call.subresource === 'scale' ? '' : call.subresource);
 
 function withStatus(old: Parts, metadata: StoredMeta, status: unknown): Parts {
-  return status === undefined ? { ...omit(old, 'status'), metadata } : { ...old, metadata, status };
+  return status === undefined ? { ...omit(old, 'status'), metadata } : copyWith(old, { metadata, status });
 }
 
 function prepared(request: RegistryRequest, sent: Parts, old: Parts): KubeObject {

@@ -1,18 +1,18 @@
 import { BoundedMap } from '../../kube/bounded-map.ts';
-import { equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
+import { countKeys, equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
 import type { ListShape, Shape } from '../shape.ts';
 import { UnkeyedItem } from './errors.ts';
 import type { FieldSetPool } from './pool.ts';
-import { type FieldSet, MEMBER, nodeOf, type Steps } from './set.ts';
+import { type FieldSet, MEMBER, nodeOf, oneOffSteps, type Steps } from './set.ts';
 import {
   granularObject,
   isGranularList,
   itemsByStep,
   listOrEmpty,
+  partsOf,
   Repeated,
-  shapeOfField,
-  stepOfField,
   stepOfItem,
+  partOf,
 } from './structure.ts';
 
 export interface Comparison {
@@ -25,6 +25,7 @@ const SAME: Comparison = { changed: undefined, removed: undefined };
 const CHANGED: Comparison = { changed: MEMBER, removed: undefined };
 const REMOVED: Comparison = { changed: undefined, removed: MEMBER };
 const CACHED_STEPS = 512;
+const UID_LENGTH = 36;
 
 /** Finds the fields in which two values differ. It runs on every write, so it remembers what tends to come again. */
 export class Comparer {
@@ -52,44 +53,62 @@ export class Comparer {
 
     let changed: Steps | undefined;
     let removed: Steps | undefined;
+    let kept = 0;
+    const parts = partsOf(shape);
     for (const name in next) {
       const value = next[name];
-      if (value === undefined || value === old?.[name]) continue;
-      const below = this.compare(shapeOfField(shape, name), own(old, name), value);
-      if (below.changed) (changed ??= {})[stepOfField(shape, name)] = below.changed;
-      if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
+      if (value === undefined) continue;
+      const earlier = old?.[name];
+      if (value === earlier) {
+        kept++;
+        continue;
+      }
+      const part = parts.get(name) ?? partOf(shape, name);
+      const was = earlier === undefined ? undefined : own(old, name);
+      if (was !== undefined) kept++;
+      const below = this.compare(part.shape, was, value);
+      if (below.changed) (changed ??= {})[part.step] = below.changed;
+      if (below.removed) (removed ??= {})[part.step] = below.removed;
     }
-    for (const name in old) {
-      if (own(next, name) !== undefined) continue;
-      const below = this.compare(shapeOfField(shape, name), old[name], undefined);
-      if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
+    if (old !== undefined && kept < countKeys(old)) {
+      for (const name in old) {
+        if (own(next, name) !== undefined) continue;
+        const part = parts.get(name) ?? partOf(shape, name);
+        const below = this.compare(part.shape, old[name], undefined);
+        if (below.removed) (removed ??= {})[part.step] = below.removed;
+      }
     }
     const retyped = after !== undefined && (isOtherType(before, old) || isOtherType(after, next));
     return comparisonOf(nodeOf(changed, before === undefined || retyped), nodeOf(removed, after === undefined));
   }
 
   #recallOrCompareLists(shape: ListShape, before: unknown, after: unknown): Comparison {
+    if (hasOneOffItems(shape, after ?? before)) return this.#compareLists(shape, before, after, keyedStep, oneOffSteps);
     const latest = this.#latest.get(shape);
     if (latest && equal(latest.after, after) && equal(latest.before, before)) return latest.result;
-    const { changed, removed } = this.#compareLists(shape, before, after);
+    const { changed, removed } = this.#compareLists(shape, before, after, this.#itemStep, commonSteps);
     const result = comparisonOf(changed && this.#pool.share(changed), removed);
     this.#latest.set(shape, { before, after, result });
     return result;
   }
 
-  #compareLists(shape: ListShape, before: unknown, after: unknown): Comparison {
-    const old = itemsByStep(shape, listOrEmpty(before), this.#itemStep);
-    const next = itemsByStep(shape, listOrEmpty(after), this.#itemStep);
+  #compareLists(
+    shape: ListShape,
+    before: unknown,
+    after: unknown,
+    stepOf: typeof stepOfItem,
+    fresh: () => Steps,
+  ): Comparison {
+    const old = itemsByStep(shape, listOrEmpty(before), stepOf);
+    const next = itemsByStep(shape, listOrEmpty(after), stepOf);
     if (old.size === 0 && next.size === 0) return compareWhole(before, after);
 
-    // A lone item's key is often an address or a uid, and V8 would make a hidden class for each one of those.
-    const fresh = (): Steps => (old.size + next.size === 1 ? (Object.create(null) as Steps) : {});
     let changed: Steps | undefined;
     let removed: Steps | undefined;
     for (const [step, item] of next) {
       const below = this.#compareItems(shape.items, old.get(step), item);
       if (below.changed) (changed ??= fresh())[step] = below.changed;
-      if (below.removed) (removed ??= {})[step] = below.removed;
+      if (below.removed) (removed ??= fresh())[step] = below.removed;
     }
     for (const [step, item] of old) {
       if (!next.has(step))
@@ -109,15 +128,26 @@ export class Comparer {
 
   readonly #itemStep = (shape: ListShape, item: unknown): string => {
     const key = shape.keys.length === 1 && isObject(item) ? item[shape.keys[0] as string] : undefined;
-    if (typeof key !== 'string') {
-      const step = stepOfItem(shape, item);
-      if (step === 'k:{}') throw new UnkeyedItem();
-      return step;
-    }
+    if (typeof key !== 'string') return keyedStep(shape, item);
     let steps = this.#itemSteps.get(shape);
     if (steps === undefined) this.#itemSteps.set(shape, (steps = new BoundedMap(CACHED_STEPS)));
     return steps.get(key) ?? steps.set(key, stepOfItem(shape, item));
   };
+}
+
+function keyedStep(shape: ListShape, item: unknown): string {
+  const step = stepOfItem(shape, item);
+  if (step === 'k:{}') throw new UnkeyedItem();
+  return step;
+}
+
+const commonSteps = (): Steps => ({});
+
+/** A pod's addresses and a Job's uids never come again, so nothing about them is worth remembering. */
+function hasOneOffItems({ listType, keys }: ListShape, list: unknown): boolean {
+  if (listType !== 'set') return keys[0] === 'ip';
+  const first = listOrEmpty(list)[0];
+  return typeof first === 'string' && first.length === UID_LENGTH;
 }
 
 const isOtherType = (value: unknown, object: JsonObject | undefined): boolean => value != null && object === undefined;

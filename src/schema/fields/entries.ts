@@ -31,7 +31,7 @@ export function entriesOf(object: object): readonly Entry[] {
 export function withEntries<T extends object>(object: T, entries: readonly Entry[]): T {
   const metadata = metadataOf(object);
   const changed = withField(metadata, 'managedFields', entries.length > 0 ? entries : undefined);
-  return changed === metadata ? object : { ...object, metadata: changed };
+  return changed === metadata ? object : (withField(object as JsonObject, 'metadata', changed) as T);
 }
 
 export function makeEntry(
@@ -66,16 +66,27 @@ export function mapSets(entries: readonly Entry[], change: (entry: Entry) => Fie
     const entry = entries[i] as Entry;
     const fieldsV1 = change(entry);
     if (fieldsV1 !== entry.fieldsV1) result ??= entries.slice(0, i);
-    if (fieldsV1 !== undefined) result?.push(fieldsV1 === entry.fieldsV1 ? entry : { ...entry, fieldsV1 });
+    if (fieldsV1 !== undefined)
+      result?.push(fieldsV1 === entry.fieldsV1 ? entry : makeEntry(entry, fieldsV1, entry.time));
   }
   return result ?? entries;
 }
 
 /** The list with this entry in its place, instead of any earlier one of the same owner. */
 export function withEntry(entries: readonly Entry[], entry: Entry): readonly Entry[] {
-  const others = entries.filter((other) => !isSameOwner(other, entry));
-  const after = others.findIndex((other) => inStoredOrder(entry, other) < 0);
-  return others.toSpliced(after < 0 ? others.length : after, 0, entry);
+  const result: Entry[] = [];
+  let isPlaced = false;
+  for (const other of entries) {
+    if (isSameOwner(other, entry)) continue;
+    if (!isPlaced && inStoredOrder(entry, other) < 0) {
+      result.push(entry);
+      isPlaced = true;
+    }
+    result.push(other);
+  }
+  if (!isPlaced) result.push(entry);
+  // A list that has been pushed to keeps room for sixteen more.
+  return result.slice();
 }
 
 function inStoredOrder(a: Entry, b: Entry): number {
@@ -144,13 +155,18 @@ function parseEntry(value: unknown): Entry {
  * So a write that defaulting or admission turns into no change makes no revision.
  */
 export function withoutTimestampOnlyChanges<T extends object>(live: T, next: T): T {
-  const [before, after] = [entriesOf(live), entriesOf(next)];
+  const before = entriesOf(live);
+  const after = entriesOf(next);
   if (before === after || before.length !== after.length) return next;
-  const isKnown = (entry: Entry): boolean =>
-    before.some(
-      (old) => isSameManager(old, entry) && old.apiVersion === entry.apiVersion && equal(old.fieldsV1, entry.fieldsV1),
-    );
-  if (!after.every(isKnown)) return next;
+  for (const entry of after) if (!before.includes(entry) && !hasLike(before, entry)) return next;
   const restored = withEntries(next, before);
   return equal(restored, live) ? restored : next;
+}
+
+function hasLike(entries: readonly Entry[], entry: Entry): boolean {
+  for (const old of entries) {
+    if (isSameManager(old, entry) && old.apiVersion === entry.apiVersion && equal(old.fieldsV1, entry.fieldsV1))
+      return true;
+  }
+  return false;
 }

@@ -11,16 +11,19 @@ export function haveSameFields(shape: Shape, a: unknown, b: unknown, empty: unkn
   if (a == null || b == null) return false;
   if (typeof a !== 'object') return typeof b !== 'object' && a !== empty && b !== empty;
   if (isGranularList(shape)) return equal(a, b);
-  const [first, second] = [granularObject(shape, a), granularObject(shape, b)];
+  const first = granularObject(shape, a);
+  const second = granularObject(shape, b);
   if (!first || !second) return !first && !second && typeof b === 'object' && equal(a, empty) === equal(b, empty);
+  const zeros = isObject(empty) ? empty : undefined;
   let size = 0;
   for (const name in first) {
     const value = first[name];
+    const other = second[name];
     size++;
-    if (value === second[name]) continue;
-    const other = own(second, name);
-    if (!haveSameFields(shapeOfField(shape, name), value, other, isObject(empty) ? own(empty, name) : undefined))
-      return false;
+    if (value === other) continue;
+    if (typeof value === 'string' && typeof other === 'string' && value !== '' && other !== '' && !zeros?.[name])
+      continue;
+    if (!haveSameFields(shapeOfField(shape, name), value, own(second, name), own(zeros, name))) return false;
   }
   return size === countKeys(second);
 }

@@ -133,8 +133,9 @@ export class FieldManager {
   /** Entries written through another group, or copied from an object in one, have paths that mean nothing here. */
   #inThisGroup(entries: readonly Entry[]): readonly Entry[] {
     const ours = this.#options.apiVersion;
+    if (entries.every(({ apiVersion }) => apiVersion === ours)) return entries;
     return mapSets(entries, ({ apiVersion, fieldsV1 }) =>
-      apiVersion === ours || splitApiVersion(apiVersion).group === splitApiVersion(ours).group ? fieldsV1 : undefined,
+      splitApiVersion(apiVersion).group === splitApiVersion(ours).group ? fieldsV1 : undefined,
     );
   }
 
@@ -162,7 +163,8 @@ export class FieldManager {
     const comparison = this.#compare(live, next);
     const comparisonFor = this.#inEachVersion(live, next, comparison);
     const { changed } = comparison;
-    const remaining = this.#release(entries, (entry) => comparisonFor(entry).removed);
+    const removesNothing = comparison.removed === undefined && this.#options.formIn === undefined;
+    const remaining = removesNothing ? entries : this.#release(entries, (entry) => comparisonFor(entry).removed);
     if (changed === undefined) return capUpdaters(remaining);
 
     const owner = this.#owner(manager, 'Update');

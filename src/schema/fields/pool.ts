@@ -1,6 +1,8 @@
-import { type FieldSet, MEMBER, type Steps } from './set.ts';
+import { type FieldSet, isOneOff, MEMBER, type Steps } from './set.ts';
 
 const SLOTS = 4096;
+/** As many as V8 holds without a box on any machine. */
+const HASH_BITS = 2 ** 30 - 1;
 
 /** Makes equal field sets, and equal parts of them, one object, so that the pods of a template share theirs. */
 export class FieldSetPool {
@@ -8,36 +10,40 @@ export class FieldSetPool {
   readonly #slots = new Map<number, FieldSet>();
   /** The hashes of the sets in those slots, which need not be walked again. */
   readonly #hashes = new Map<FieldSet, number>();
-  /** The hash of the set that `share` last returned. */
-  #hash = 0;
+  /** The hash of the set that `share` last returned, unless that holds one-off steps, and so is like no other. */
+  #hash: number | undefined;
 
   share(set: FieldSet): FieldSet {
-    const pooled = this.#hashes.get(set);
-    if (pooled !== undefined) {
-      this.#hash = pooled;
+    if (set === MEMBER || isOneOff(set)) {
+      this.#hash = set === MEMBER ? 0 : undefined;
       return set;
     }
-    let hash = 0;
+    this.#hash = this.#hashes.get(set);
+    if (this.#hash !== undefined) return set;
+    let hash: number | undefined = 0;
     let size = 0;
     let copy: Steps | undefined;
     for (const step in set) {
       const child = set[step] as FieldSet;
-      this.#hash = 0;
-      const shared = child === MEMBER ? child : this.share(child);
+      const shared = this.share(child);
+      const below = this.#hash as number | undefined;
       if (shared !== child) (copy ??= { ...set })[step] = shared;
-      hash = (hash + hashStep(step, this.#hash)) | 0;
+      hash = hash === undefined || below === undefined ? undefined : (hash + hashStep(step, below)) & HASH_BITS;
       size++;
     }
     this.#hash = hash;
     if (size === 0) return MEMBER;
-    const candidate = copy ?? set;
-    const slot = (hash >>> 0) % SLOTS;
+    return hash === undefined ? (copy ?? set) : this.#pooled(copy ?? set, size, hash);
+  }
+
+  #pooled(set: FieldSet, size: number, hash: number): FieldSet {
+    const slot = hash % SLOTS;
     const known = this.#slots.get(slot);
-    if (known !== undefined && hasSameSteps(known, candidate, size)) return known;
+    if (known !== undefined && hasSameSteps(known, set, size)) return known;
     if (known !== undefined) this.#hashes.delete(known);
-    this.#hashes.set(candidate, hash);
-    this.#slots.set(slot, candidate);
-    return candidate;
+    this.#hashes.set(set, hash);
+    this.#slots.set(slot, set);
+    return set;
   }
 }
 

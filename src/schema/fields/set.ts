@@ -13,6 +13,11 @@ export type Steps = Record<string, FieldSet>;
 export const MEMBER: FieldSet = Object.freeze({});
 const SELF = '.';
 
+/** For steps that name a uid or an address. V8 would otherwise make a hidden class for each of those. */
+export const oneOffSteps = (): Steps => Object.create(null) as Steps;
+export const isOneOff = (set: FieldSet): boolean => !(set instanceof Object);
+const emptyLike = (set: FieldSet): Steps => (isOneOff(set) ? oneOffSteps() : {});
+
 export function isMember(set: FieldSet | undefined): boolean {
   return set !== undefined && (set === MEMBER || set[SELF] !== undefined || isEmpty(set));
 }
@@ -36,14 +41,14 @@ export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSe
   let result: Steps | undefined;
   for (const step in b) {
     const merged = union(a[step], b[step]) as FieldSet;
-    if (merged !== a[step]) (result ??= { ...a })[step] = merged;
+    if (merged !== a[step]) (result ??= isOneOff(a) ? Object.assign(oneOffSteps(), a) : { ...a })[step] = merged;
   }
   return result ?? a;
 }
 
 export function difference(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
   if (a === undefined || b === undefined) return a;
-  return subtract(a, b, difference, isMember(b));
+  return a === b ? undefined : subtract(a, b, difference, isMember(b));
 }
 
 /** Removes the members of `roots`, and everything beneath them. */
@@ -53,24 +58,24 @@ export function withoutSubtrees(set: FieldSet | undefined, roots: FieldSet | und
 }
 
 function subtract(a: FieldSet, b: FieldSet, below: typeof difference, dropSelf: boolean): FieldSet | undefined {
-  const member = isMember(a);
-  let changed = member && dropSelf;
-  let remainders: Record<string, FieldSet | undefined> | undefined;
+  let firstStep: string | undefined;
+  let firstRest: FieldSet | undefined;
   for (const step in b) {
     const child = a[step];
     if (child === undefined || step === SELF) continue;
-    const rest = below(child, b[step]);
-    if (rest === child) continue;
-    (remainders ??= {})[step] = rest;
-    changed = true;
+    firstRest = below(child, b[step]);
+    if (firstRest === child) continue;
+    firstStep = step;
+    break;
   }
-  if (!changed) return a;
+  if (firstStep === undefined && !(dropSelf && isMember(a))) return a;
   let steps: Steps | undefined;
   for (const step in a) {
-    const rest = remainders !== undefined && step in remainders ? remainders[step] : a[step];
-    if (rest !== undefined && step !== SELF) (steps ??= {})[step] = rest;
+    if (step === SELF) continue;
+    const rest = step === firstStep ? firstRest : below(a[step], b[step]);
+    if (rest !== undefined) (steps ??= emptyLike(a))[step] = rest;
   }
-  return nodeOf(steps, member && !dropSelf);
+  return nodeOf(steps, !dropSelf && isMember(a));
 }
 
 export function intersection(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {

@@ -22,26 +22,47 @@ export function isDeclared(shape: Shape, name: string): boolean {
   return shape.type === 'struct' && shape.fields.has(name);
 }
 
-/** A memo of a pure function of shapes. Building a step's text, and hashing it as a key, costs more than what it is for. */
-const declaredSteps = new WeakMap<Shape, ReadonlyMap<string, string>>();
-
-export function stepOfField(shape: Shape, name: string): string {
-  if (shape.type !== 'struct') return `f:${name}`;
-  let steps = declaredSteps.get(shape);
-  if (steps === undefined)
-    declaredSteps.set(shape, (steps = new Map([...shape.fields.keys()].map((each) => [each, `f:${each}`]))));
-  return steps.get(name) ?? `f:${name}`;
+/** A field of an object: its shape, and the step that leads to it. */
+interface Part {
+  readonly shape: Shape;
+  readonly step: string;
 }
+
+const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+
+/** A memo of a pure function of shapes. Building a step's text, and hashing it as a key, costs more than what it is for. */
+const declaredParts = new WeakMap<Shape, ReadonlyMap<string, Part>>();
+
+/** The declared fields, by name. */
+export function partsOf(shape: Shape): ReadonlyMap<string, Part> {
+  if (shape.type !== 'struct') return NO_PARTS;
+  let parts = declaredParts.get(shape);
+  if (parts === undefined) {
+    parts = new Map([...shape.fields.keys()].map((name) => [name, partOf(shape, name)]));
+    declaredParts.set(shape, parts);
+  }
+  return parts;
+}
+
+export const partOf = (shape: Shape, name: string): Part => ({ shape: shapeOfField(shape, name), step: `f:${name}` });
+
+export const stepOfField = (shape: Shape, name: string): string => partsOf(shape).get(name)?.step ?? `f:${name}`;
+
+/** Text that JSON writes as it is, between quotes. */
+const PLAIN_TEXT = /^[\w./:-]*$/;
+
+const goJson = (value: unknown): string =>
+  typeof value === 'string' && PLAIN_TEXT.test(value) ? `"${value}"` : goEscaped(JSON.stringify(value));
 
 /** The step that names an item of a granular list. A key that the item leaves out takes its default. */
 export function stepOfItem({ listType, keys, items }: ListShape, item: unknown): string {
-  if (listType === 'set' || !isObject(item)) return `v:${goEscaped(JSON.stringify(item))}`;
+  if (listType === 'set' || !isObject(item)) return `v:${goJson(item)}`;
   let text = '';
   for (const key of keys.length > 1 ? keys.toSorted() : keys) {
     const value = own(item, key) ?? (items.type === 'struct' ? items.fields.get(key)?.default : undefined);
-    if (value !== undefined) text += `${text && ','}"${key}":${JSON.stringify(value)}`;
+    if (value !== undefined) text += `${text && ','}${goJson(key)}:${goJson(value)}`;
   }
-  return `k:{${goEscaped(text)}}`;
+  return `k:{${text}}`;
 }
 
 /** Stored lists may repeat a key (two variables of one name). Such items are owned together, as one value. */

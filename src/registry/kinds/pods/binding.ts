@@ -2,12 +2,17 @@
 import { withCondition } from '../../../kube/conditions.ts';
 import { badRequest, conflict, StatusError } from '../../../kube/errors.ts';
 import { describeFieldErrors, Field } from '../../../kube/field.ts';
-import { quote, withField } from '../../../kube/json.ts';
+import { copyWith, quote, withField } from '../../../kube/json.ts';
 import { Latest } from '../../../kube/latest.ts';
 import { type Binding, Pod, type PodStatus } from '../../../kube/types.ts';
 import type { RequestContext } from '../../context.ts';
 
 export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 } as const;
+
+const PRECONDITIONS = [
+  { key: 'uid', label: 'UID' },
+  { key: 'resourceVersion', label: 'ResourceVersion' },
+] as const;
 
 const boundStatus = (): Latest<PodStatus> => new Latest();
 
@@ -21,10 +26,7 @@ function requireTarget({ target: { kind, name } }: Binding): string {
 }
 
 function requirePreconditions({ metadata: wanted }: Binding, { metadata }: Pod): void {
-  for (const [key, label] of [
-    ['uid', 'UID'],
-    ['resourceVersion', 'ResourceVersion'],
-  ] as const) {
+  for (const { key, label } of PRECONDITIONS) {
     if (!wanted[key] || wanted[key] === metadata[key]) continue;
     const failure = `Precondition failed: ${label} in precondition: ${wanted[key]}, ${label} in object meta: ${metadata[key]}`;
     const place = `Key: /registry/pods/${metadata.namespace}/${metadata.name}, ResourceVersion: 0`;
@@ -60,14 +62,13 @@ export async function bind(binding: Binding, { call, dryRun, services }: Request
     const obstacle = whyNotBindable(pod);
     if (obstacle) throw conflict({ group: '', plural: 'pods/binding' }, name, `pod ${name} ${obstacle}`);
     const { metadata, spec, status } = pod;
-    return {
-      ...pod,
+    return copyWith(pod, {
       metadata: annotations ? { ...metadata, annotations: { ...metadata.annotations, ...annotations } } : metadata,
       spec: withField(spec, 'nodeName', nodeName),
       status: services
         .once(boundStatus)
         .share(withField(status, 'conditions', withCondition(status.conditions, scheduled))),
-    };
+    });
   };
   await services.writes.change(Pod, { namespace: call.namespace, name }, assign, dryRun);
   return CREATED;
