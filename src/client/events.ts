@@ -1,7 +1,6 @@
 import type { Clock } from '../clock/clock.ts';
 import { BoundedMap } from '../kube/bounded-map.ts';
 import { isAlreadyExists, isNotFound, messageOf } from '../kube/errors.ts';
-import { equal } from '../kube/json.ts';
 import type { Logger } from '../kube/logger.ts';
 import { minutes } from '../kube/time.ts';
 import { Event, type KubeObject, type ObjectReference } from '../kube/types.ts';
@@ -22,6 +21,18 @@ interface Series {
   lastTime: number;
 }
 
+type Reference = ObjectReference & { readonly name: string };
+
+interface Occurrence {
+  readonly series: Series;
+  readonly source: EventSource;
+  readonly involvedObject: Reference;
+  readonly type: 'Normal' | 'Warning';
+  readonly message: string;
+  readonly count: number;
+  readonly lastTimestamp: string;
+}
+
 /** What one source has lately said about one object. */
 interface History {
   /** How many more Events of each type may be written, so that a flood of good news hides no warning. */
@@ -29,10 +40,11 @@ interface History {
   Warning: number;
   refilledAt: number;
   /** The latest few, oldest first. */
-  series: readonly Series[];
+  readonly series: Series[];
   /** How the latest Event named the object, which the next one can often share. */
-  reference: ObjectReference | undefined;
-  writing: Promise<void> | undefined;
+  reference: Reference | undefined;
+  /** The first is being written. */
+  readonly unwritten: Occurrence[];
 }
 
 // The limits of client-go's event correlator.
@@ -91,55 +103,65 @@ export class EventRecorder {
     const history = this.#historyOf(object.metadata.uid, now);
     if (history[type] < 1) return;
     history[type]--;
-    const [said, fieldPath] = [this.#shared(text), path && this.#shared(path)];
+    const said = this.#shared(text);
+    const fieldPath = path && this.#shared(path);
 
     const series = seriesFor(history, reason, fieldPath, said, now);
     const message = series.message === COMBINED ? COMBINED + said : said;
     const count = ++series.count;
     series.lastTime = now;
     if (count === 1) this.#countSeries();
-    const { apiVersion, kind, metadata } = object;
-    const { name, uid, resourceVersion } = metadata;
-    const namespace = metadata.namespace ?? 'default';
+    const involvedObject = (history.reference = referenceTo(object, fieldPath, history.reference));
     const lastTimestamp = this.#clock.timestamp(now);
-    const reference = { kind, namespace: metadata.namespace, name, uid, apiVersion, resourceVersion, fieldPath };
-    if (!equal(reference, history.reference)) history.reference = reference;
-    const involvedObject = history.reference;
+    history.unwritten.push({ series, source: this.#source, involvedObject, type, message, count, lastTimestamp });
+    if (history.unwritten.length === 1) void this.#writeAll(history.unwritten);
+  }
 
-    const create = (): Promise<unknown> => {
-      series.name = [name.slice(0, 236), this.#clock.uniqueNanos().toString(16)].join('.');
-      return this.#client.create(Event, {
-        apiVersion: 'v1',
-        kind: 'Event',
-        metadata: { name: series.name, namespace },
-        involvedObject,
-        reason,
-        message,
-        source: this.#source,
-        firstTimestamp: lastTimestamp,
-        lastTimestamp,
-        count,
-        type,
-        eventTime: null,
-        reportingComponent: this.#source.component,
-        reportingInstance: this.#source.host ?? '',
-      });
-    };
-    const countUp = (): Promise<unknown> =>
-      this.#client.patch(Event, { name: series.name, namespace }, 'merge', { count, lastTimestamp, message });
-    const write = async (): Promise<void> => {
+  /** One after another, since a later one may count up an earlier. */
+  async #writeAll(unwritten: Occurrence[]): Promise<void> {
+    const release = this.#clock.hold();
+    for (let next = unwritten[0]; next !== undefined; next = unwritten[0]) {
       try {
-        await (count === 1 ? create() : countUp());
+        await (next.count === 1 ? this.#create(next) : this.#countUp(next));
       } catch (error) {
         // The Event has expired, or its name is taken.
-        if (isNotFound(error) || isAlreadyExists(error)) await create().catch(this.#drop);
+        if (isNotFound(error) || isAlreadyExists(error)) await this.#create(next).catch(this.#drop);
         else this.#drop(error);
       }
-    };
-    const writing = this.#clock.track(history.writing?.then(write) ?? write()).then(() => {
-      if (history.writing === writing) history.writing = undefined;
+      unwritten.shift();
+    }
+    release();
+  }
+
+  #create({ series, source, involvedObject, type, message, count, lastTimestamp }: Occurrence): Promise<unknown> {
+    const { name, namespace = 'default' } = involvedObject;
+    series.name = [name.slice(0, 236), this.#clock.uniqueNanos().toString(16)].join('.');
+    return this.#client.create(Event, {
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: { name: series.name, namespace },
+      involvedObject,
+      reason: series.reason,
+      message,
+      source,
+      firstTimestamp: lastTimestamp,
+      lastTimestamp,
+      count,
+      type,
+      eventTime: null,
+      reportingComponent: source.component,
+      reportingInstance: source.host ?? '',
     });
-    history.writing = writing;
+  }
+
+  #countUp({
+    series: { name },
+    involvedObject: { namespace },
+    message,
+    count,
+    lastTimestamp,
+  }: Occurrence): Promise<unknown> {
+    return this.#client.patch(Event, { name, namespace }, 'merge', { count, lastTimestamp, message });
   }
 
   /** A controller says dozens of things about each object, so a limit on objects alone would let it hold too much. */
@@ -163,7 +185,7 @@ export class EventRecorder {
         refilledAt: now,
         series: [],
         reference: undefined,
-        writing: undefined,
+        unwritten: [],
       });
     const refill = (now - history.refilledAt) / REFILL_PERIOD;
     history.Normal = Math.min(BURST, history.Normal + refill);
@@ -173,18 +195,34 @@ export class EventRecorder {
   }
 }
 
+/** No key holds `undefined`, which would make the write path copy it. */
+function referenceTo(
+  { apiVersion, kind, metadata }: KubeObject,
+  fieldPath: string | undefined,
+  latest: Reference | undefined,
+): Reference {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  const isSame = latest?.name === name && latest.resourceVersion === resourceVersion && latest.fieldPath === fieldPath;
+  if (isSame) return latest;
+  if (fieldPath !== undefined) return { kind, namespace, name, uid, apiVersion, resourceVersion, fieldPath };
+  if (namespace !== undefined) return { kind, namespace, name, uid, apiVersion, resourceVersion };
+  return { kind, name, uid, apiVersion, resourceVersion };
+}
+
 function seriesFor(history: History, reason: string, fieldPath: string | undefined, said: string, now: number): Series {
-  const known = history.series.filter((each) => each.reason === reason && each.fieldPath === fieldPath);
-  const distinct = known.filter(({ message, lastTime }) => message !== said && now - lastTime <= SIMILAR_WINDOW);
-  const message = distinct.length + 1 >= SIMILAR_LIMIT ? COMBINED : said;
-  const series = known.find((each) => each.message === message) ?? {
-    reason,
-    fieldPath,
-    message,
-    name: '',
-    count: 0,
-    lastTime: now,
-  };
-  if (series.count === 0) history.series = history.series.slice(-2 * BURST).concat(series);
+  let same: Series | undefined;
+  let combined: Series | undefined;
+  let distinct = 1;
+  for (const each of history.series) {
+    if (each.reason !== reason || each.fieldPath !== fieldPath) continue;
+    if (each.message === COMBINED) combined ??= each;
+    if (each.message === said) same ??= each;
+    else if (now - each.lastTime <= SIMILAR_WINDOW) distinct++;
+  }
+  const isCombined = distinct >= SIMILAR_LIMIT;
+  const known = isCombined ? combined : same;
+  if (known !== undefined) return known;
+  const series = { reason, fieldPath, message: isCombined ? COMBINED : said, name: '', count: 0, lastTime: now };
+  if (history.series.push(series) > 2 * BURST + 1) history.series.shift();
   return series;
 }

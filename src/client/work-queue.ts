@@ -19,6 +19,12 @@ export interface WorkQueueOptions {
   process(key: string): Promise<Outcome | void> | Outcome | void;
 }
 
+interface Item {
+  readonly key: string;
+  /** Whether a change has come that no look has yet begun on. */
+  isDue: boolean;
+}
+
 const FIRST_RETRY = 5;
 const LONGEST_RETRY = seconds(1000);
 
@@ -29,16 +35,18 @@ const LONGEST_RETRY = seconds(1000);
  */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  #waiting = new Set<string>();
-  /** The keys of the current round that no worker has taken yet. */
-  #round = new Set<string>();
-  readonly #inHand = new Set<string>();
-  readonly #addedInHand = new Set<string>();
+  /** Every key that is waiting or in hand. */
+  readonly #items = new Map<string, Item>();
+  #waiting: Item[] = [];
+  #round: readonly Item[] = [];
+  /** How many of the round's keys the workers have taken. */
+  #taken = 0;
   readonly #failures = new Map<string, number>();
   readonly #delayed = new Map<string, { readonly time: number; readonly timer: Timer }>();
-  #cursor: Iterator<string> = this.#round.values();
   #workers = 0;
   #roundPlanned = false;
+  /** Lets go of the clock, which is held from when a round is planned until it begins. */
+  #release = (): void => {};
   #state: 'new' | 'running' | 'stopped' = 'new';
 
   constructor(options: WorkQueueOptions) {
@@ -46,9 +54,15 @@ export class WorkQueue {
   }
 
   add(key: string): void {
-    if (this.#state === 'stopped' || this.#round.has(key)) return;
-    if (this.#inHand.has(key)) this.#addedInHand.add(key);
-    else this.#waiting.add(key);
+    if (this.#state === 'stopped') return;
+    const known = this.#items.get(key);
+    if (known !== undefined) {
+      known.isDue = true;
+      return;
+    }
+    const item = { key, isDue: true };
+    this.#items.set(key, item);
+    this.#waiting.push(item);
     this.#planRound();
   }
 
@@ -80,51 +94,61 @@ export class WorkQueue {
 
   stop(): void {
     this.#state = 'stopped';
-    this.#waiting.clear();
-    this.#round.clear();
+    this.#items.clear();
+    this.#waiting = [];
+    this.#round = [];
     for (const { timer } of this.#delayed.values()) timer.cancel();
     this.#delayed.clear();
   }
 
   #planRound(): void {
-    if (this.#roundPlanned || this.#state !== 'running' || this.#round.size > 0 || this.#waiting.size === 0) return;
-    const { clock, workers = 8 } = this.#options;
+    const isUnderWay = this.#roundPlanned || this.#taken < this.#round.length;
+    if (isUnderWay || this.#state !== 'running' || this.#waiting.length === 0) return;
+    const { clock } = this.#options;
     this.#roundPlanned = true;
-    const release = clock.hold();
-    void clock.nextTurn().then(() => {
-      this.#roundPlanned = false;
-      this.#round = this.#waiting;
-      this.#waiting = new Set();
-      this.#cursor = this.#round.values();
-      while (this.#workers < workers && this.#round.size > 0) void this.#work();
-      release();
-    });
+    this.#release = clock.hold();
+    void clock.nextTurn().then(this.#beginRound);
   }
+
+  readonly #beginRound = (): void => {
+    const { workers = 8 } = this.#options;
+    this.#roundPlanned = false;
+    this.#round = this.#waiting;
+    this.#taken = 0;
+    this.#waiting = [];
+    while (this.#workers < workers && this.#taken < this.#round.length) void this.#work();
+    this.#release();
+  };
 
   async #work(): Promise<void> {
     const { clock } = this.#options;
     const release = clock.hold();
     this.#workers++;
-    while (this.#round.size > 0) {
-      const key = this.#cursor.next().value as string;
-      this.#round.delete(key);
-      this.#inHand.add(key);
+    while (this.#taken < this.#round.length) {
+      const item = this.#round[this.#taken++] as Item;
+      const { key } = item;
       await clock.turn();
       // Changes made up to here are covered by the look that is about to start.
-      this.#addedInHand.delete(key);
+      item.isDue = false;
       try {
         const outcome = this.#state === 'stopped' ? settled : await this.#options.process(key);
-        this.#failures.delete(key);
+        if (this.#failures.size > 0) this.#failures.delete(key);
         if (outcome) this.addAfter(key, outcome.revisitIn);
       } catch (error) {
         this.#retry(key, error);
       }
-      this.#inHand.delete(key);
-      if (this.#addedInHand.delete(key)) this.add(key);
+      this.#putDown(item);
     }
-    this.#workers--;
+    if (--this.#workers === 0) this.#round = [];
     this.#planRound();
     release();
+  }
+
+  #putDown(item: Item): void {
+    if (item.isDue && this.#state !== 'stopped') {
+      this.#waiting.push(item);
+      this.#planRound();
+    } else this.#items.delete(item.key);
   }
 
   #retry(key: string, error: unknown): void {

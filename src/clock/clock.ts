@@ -7,6 +7,8 @@ export interface Timer {
 
 /** How many pieces of work run between two visits to the event loop. Counted, not timed, to stay repeatable. */
 const TURN_SIZE = 48;
+/** A visit costs more than most steps of a virtual cluster do, so up to this many pauses in a row go without one. */
+const MOST_BRIEF_PAUSES = 16;
 
 /**
  * The cluster's time, and its account of work in progress. Times are milliseconds since 1970.
@@ -22,6 +24,7 @@ export abstract class Clock {
   #loading = 0;
   #idleWaiters: (() => void)[] = [];
   #turnsLeft = TURN_SIZE;
+  #briefPauses = 0;
   #nextTurn: Promise<void> | undefined;
   #stopped = false;
   #second = Number.NaN;
@@ -32,7 +35,8 @@ export abstract class Clock {
   /** A time, by default the present, as the API writes it. All that is stamped in one second shares one string. */
   timestamp(time = this.now()): string {
     const second = Math.floor(time / 1000);
-    if (second !== this.#second) [this.#second, this.#timestamp] = [second, timestamp(time)];
+    if (second !== this.#second) this.#timestamp = timestamp(time);
+    this.#second = second;
     return this.#timestamp;
   }
 
@@ -72,7 +76,7 @@ export abstract class Clock {
   }
 
   readonly #release = (): void => {
-    if (--this.#busy > 0) return;
+    if (--this.#busy > 0 || this.#idleWaiters.length === 0) return;
     for (const wake of this.#idleWaiters.splice(0)) wake();
   };
 
@@ -102,9 +106,9 @@ export abstract class Clock {
     return this.nextTurn();
   }
 
-  /** Lets sockets and other background work go first. */
+  /** Lets other background work go first, and sockets too, though on the virtual clock not each time. */
   nextTurn(): Promise<void> {
-    return (this.#nextTurn ??= this.#visitEventLoop());
+    return (this.#nextTurn ??= this.#takeTurn());
   }
 
   /** The time in nanoseconds, made larger at each call, for names that must differ and sort by age. */
@@ -114,21 +118,36 @@ export abstract class Clock {
     return this.lastNanos;
   }
 
-  async #visitEventLoop(): Promise<void> {
-    const release = this.hold();
-    do await eventLoop();
-    while (this.#loading > 0);
+  async #takeTurn(): Promise<void> {
+    this.#busy++;
+    await (this.#turnsLeft > 0 ? this.#pause() : eventLoop());
+    while (this.#loading > 0) await eventLoop();
     this.#turnsLeft = TURN_SIZE;
     this.#nextTurn = undefined;
-    release();
+    this.#release();
+  }
+
+  /** Resolves once every promise chain has run as far as it can. */
+  #pause(): Promise<void> {
+    if (this.virtual && ++this.#briefPauses % MOST_BRIEF_PAUSES !== 0) return endOfMicrotasks();
+    return eventLoop();
   }
 
   /** Resolves once everything that is due now has happened. */
-  async settle(): Promise<void> {
+  settle(): Promise<void> {
+    return this.#settle(eventLoop);
+  }
+
+  /** Like `settle`, for when no client is waiting for the result. */
+  protected settleBriefly(): Promise<void> {
+    return this.#settle(() => this.#pause());
+  }
+
+  async #settle(pause: () => Promise<void>): Promise<void> {
     do {
       if (this.#busy > 0) await new Promise<void>((resolve) => this.#idleWaiters.push(resolve));
       // Promise chains that hold nothing may still be about to start more work.
-      await eventLoop();
+      await pause();
     } while (!this.#stopped && (this.#busy > 0 || this.timers.fire(this.now())));
   }
 
@@ -146,4 +165,9 @@ export abstract class Clock {
 
 function eventLoop(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
+}
+
+/** Node runs a tick that a microtask has asked for only when no microtask is left. */
+function endOfMicrotasks(): Promise<void> {
+  return new Promise((resolve) => void Promise.resolve().then(() => process.nextTick(resolve)));
 }

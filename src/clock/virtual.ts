@@ -36,7 +36,7 @@ export class VirtualClock extends Clock {
     while (this.timers.next <= target) {
       this.#now = Math.max(this.#now, this.timers.next);
       this.timers.fire(this.#now);
-      await this.settle();
+      await this.settleBriefly();
     }
     this.#now = target;
     if (this.stopped) return;
