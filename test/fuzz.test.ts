@@ -25,13 +25,19 @@ import { parseYamlDocuments } from '../src/schema/yaml.ts';
 import { readImage } from '../src/store/log/image-file.ts';
 import { LogStore } from '../src/store/log/log-store.ts';
 import { encodeRecord, type Format, formatLine, RecordReader, type StoredRecord } from '../src/store/log/records.ts';
+import { Buffers } from '../src/transport/buffers.ts';
 import { createAuthority } from '../src/transport/certificates.ts';
 import { checkCertificates, readSigningRequest } from '../src/transport/csr.ts';
 import { formatPem, readPem } from '../src/transport/der.ts';
+import type { Exchange } from '../src/transport/exchange.ts';
+import { FLAG, FRAME, SETTING } from '../src/transport/http2/frames.ts';
+import { encodeField } from '../src/transport/http2/hpack.ts';
+import { Http2Session } from '../src/transport/http2/session.ts';
 import { SpdySession } from '../src/transport/streams/spdy.ts';
 import { Control, controlFrame, dataFrame } from '../src/transport/streams/spdy-frames.ts';
 import { HeaderEncoder, uint32 } from '../src/transport/streams/spdy-headers.ts';
 import { damagedBytes, damagedValue, FUZZ_TIMEOUT, fuzz, pick } from './support/fuzz.ts';
+import { frame, PREFACE, requestBlock } from './support/http2-frames.ts';
 import { aSigningRequest } from './support/signing-request.ts';
 import { FakeDisk } from './support/stores.ts';
 
@@ -133,6 +139,48 @@ describe('damaged input is read or refused', { timeout: FUZZ_TIMEOUT }, () => {
     };
     return fuzz(
       300,
+      (random) => damagedBytes(random, sample),
+      read,
+      () => false,
+    );
+  });
+
+  test('HTTP/2', () => {
+    // A table size, then `:authority` in Huffman's code and added to the table, and then once more from there.
+    const compressed = '\x3f\xe1\x1f\x41\x8c\xf1\xe3\xc2\xe5\xf2\x3a\x6b\xa0\xab\x90\xf4\xff\x83\x86\x84';
+    const sample = Buffer.concat([
+      frame(FRAME.settings, 0, 0, Buffer.of(0, SETTING.initialWindow, 0, 0, 0, 2)),
+      frame(FRAME.headers, FLAG.padded, 1, `\x01${compressed}\0`),
+      frame(FRAME.continuation, FLAG.endHeaders, 1, encodeField('content-length', '5')),
+      frame(FRAME.data, FLAG.endStream, 1, 'input'),
+      frame(FRAME.headers, FLAG.endHeaders, 3, `\xbe${requestBlock()}`),
+      frame(FRAME.windowUpdate, 0, 1, uint32(100)),
+      frame(FRAME.ping, 0, 0, '12345678'),
+      frame(FRAME.reset, 0, 3, uint32(8)),
+    ]);
+    const origin = { peer: undefined, remoteAddress: '', buffers: new Buffers() };
+    const read = async (bytes: Buffer) => {
+      let body: Buffer | undefined;
+      let bug: unknown;
+      const socket = Duplex.from({
+        readable: new PassThrough().end(Buffer.concat([PREFACE, bytes])),
+        writable: new PassThrough().on('data', (chunk) => chunk.includes('internal error') && (bug = new Error(chunk))),
+      }).on('error', () => {});
+      const echo = async (exchange: Exchange) => exchange.respond(200, {}, (body = await exchange.readBody(100)));
+      const onRequest = (exchange: Exchange) =>
+        echo(exchange).catch((error) => error instanceof StatusError || (bug = error));
+      const destroySoon = () => setImmediate(() => socket.destroy());
+      new Http2Session(Object.assign(socket, { destroySoon }) as any, {
+        origin,
+        maxHeaderBytes: 4096,
+        onRequest,
+      }).serve();
+      await new Promise((resolve) => socket.on('end', destroySoon).on('close', resolve));
+      if (bug) throw bug;
+      return body;
+    };
+    return fuzz(
+      1000,
       (random) => damagedBytes(random, sample),
       read,
       () => false,

@@ -1,14 +1,15 @@
 // One port that serves HTTP/2 and HTTP/1.1.
 import { once } from 'node:events';
 import { createServer as createHttp1Server, type IncomingMessage, ServerResponse } from 'node:http';
-import { createServer as createHttp2Server, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import { type AddressInfo, createServer as createTcpServer, type Server, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { createServer as createTlsServer, TLSSocket } from 'node:tls';
 import { messageOf, UsageError } from '../kube/errors.ts';
 import { Buffers } from './buffers.ts';
 import type { KeyPair } from './certificates.ts';
-import { type Exchange, Http1Exchange, Http2Exchange, ignoreError, type Origin, type Peer } from './exchange.ts';
+import { type Exchange, ignoreError, type Origin, type Peer } from './exchange.ts';
+import { Http1Exchange } from './http1-exchange.ts';
+import { Http2Session } from './http2/session.ts';
 
 export interface ListenOptions {
   readonly host: string;
@@ -29,8 +30,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-const MIB = 1024 * 1024;
-const MAX_HEADER_BYTES = MIB;
+const MAX_HEADER_BYTES = 1024 * 1024;
 const HTTP2_OPENING = 'PRI ';
 
 type Accept = (socket: Socket) => void;
@@ -62,7 +62,6 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   };
 }
 
-// Node's own two-protocol server would wrap every HTTP/2 stream in its costlier HTTP/1 look-alikes.
 function createServer(options: ListenOptions): Server {
   const buffers = new Buffers();
   const acceptHttp1 = http1Acceptor(options, buffers);
@@ -143,7 +142,9 @@ function refusalFor(request: IncomingMessage): ServerResponse {
 /** Requests that arrive together then pass each step together, while its code is still in the processor's cache. */
 function inBatches(handle: (exchange: Exchange) => void): (exchange: Exchange) => void {
   const arrived: Exchange[] = [];
-  const flush = (): void => arrived.splice(0).forEach((exchange) => handle(exchange));
+  const flush = (): void => {
+    for (const exchange of arrived.splice(0)) if (!exchange.closed) handle(exchange);
+  };
   return (exchange) => {
     if (arrived.push(exchange) === 1) setImmediate(flush);
   };
@@ -151,22 +152,12 @@ function inBatches(handle: (exchange: Exchange) => void): (exchange: Exchange) =
 
 function http2Acceptor(options: ListenOptions, buffers: Buffers): Accept {
   const onRequest = inBatches(options.onRequest);
-  const server = createHttp2Server({
-    // In megabytes. Node counts unsent answers here, and refuses new streams beyond it.
-    maxSessionMemory: 4096,
-    maxHeaderListPairs: 1024,
-    settings: { maxConcurrentStreams: 10_000, initialWindowSize: MIB, maxHeaderListSize: MAX_HEADER_BYTES },
-  });
-  server.on('session', (session) => {
-    const origin = originOf(session.socket, buffers);
-    session.setLocalWindowSize(16 * MIB);
-    session.on(
-      'stream',
-      (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _flags: number, raw: string[] = []) =>
-        onRequest(new Http2Exchange(stream, headers, raw, origin)),
-    );
-  });
-  return (socket) => server.emit('connection', socket);
+  return (socket) =>
+    new Http2Session(socket, {
+      origin: originOf(socket, buffers),
+      maxHeaderBytes: MAX_HEADER_BYTES,
+      onRequest,
+    }).serve();
 }
 
 function originOf(socket: Socket, buffers: Buffers): Origin {

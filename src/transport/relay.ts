@@ -16,7 +16,7 @@ export interface Relay {
 
 /** Headers that concern one connection, and those that prove to us, and to nobody else, who the client is. */
 const NOT_PASSED_ON =
-  /^(:|impersonate-|x-remote-|(connection|keep-alive|proxy-connection|te|trailer|transfer-encoding|upgrade|http2-settings|authorization|proxy-authorization)$)/;
+  /^(impersonate-|x-remote-|(connection|keep-alive|proxy-connection|te|trailer|transfer-encoding|upgrade|http2-settings|authorization|proxy-authorization)$)/;
 
 const passedOn = (headers: IncomingHttpHeaders): OutgoingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_PASSED_ON.test(name)));
