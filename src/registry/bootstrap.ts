@@ -1,4 +1,5 @@
 // What a real API server creates by itself when it starts.
+import type { Awaitable } from '../kube/awaitable.ts';
 import { bootstrapPolicy } from '../auth/bootstrap-policy.ts';
 import { ipAt } from '../kube/ip.ts';
 import { equal, omit } from '../kube/json.ts';
@@ -44,7 +45,7 @@ export async function bootstrap(services: Services, options: BootstrapOptions): 
   const collections = new Map(
     catalog.resources.map((each) => [`${joinApiVersion(each.group, each.version)} ${each.kind}`, each]),
   );
-  const plant = (seed: Seed, refresh: boolean): Promise<unknown> | undefined => {
+  const plant = (seed: Seed, refresh: boolean): Awaitable<unknown> => {
     const resource = collections.get(`${seed.apiVersion} ${seed.kind}`);
     if (resource === undefined) return undefined;
     const collection = collectionOf(resource);

@@ -27,6 +27,10 @@ export class StoredObjects implements ObjectReader {
     return Array.from(entriesIn(collection.view(), kind.namespaced ? namespace : ''), ({ value }) => value as T);
   }
 
+  count(kind: Kind): number {
+    return this.collection(kind).size;
+  }
+
   subscribe<T>(kind: Kind<T>, listener: (object: T | undefined, previous: T | undefined) => void): () => void {
     return this.collection(kind).subscribe(({ entry, previous }) => listener(entry?.value as T, previous?.value as T));
   }

@@ -55,7 +55,7 @@ export class MemoryStore<V> implements LocalStore<V> {
     return this.#collections.values();
   }
 
-  async commit(writes: readonly Write<V>[]): Promise<CommitResult<V>> {
+  commit(writes: readonly Write<V>[]): CommitResult<V> {
     for (const { collection, key, expect } of writes) {
       if (expect !== undefined && expect !== (this.collection(collection).get(key)?.modRevision ?? 0)) {
         return { committed: false };

@@ -1,4 +1,5 @@
 // The contract of every back end. The store knows no Kubernetes: it holds values under keys, and numbers its commits.
+import type { Awaitable } from '../kube/awaitable.ts';
 
 export interface Entry<V> {
   /** Within its collection. */
@@ -76,8 +77,8 @@ export interface Store<V> {
   readonly notes: ReadonlyMap<string, unknown>;
   collection(name: string): Collection<V>;
   collections(): Iterable<Collection<V>>;
-  /** Makes all the writes at one new revision, or none. Resolves once they are durable and visible. */
-  commit(writes: readonly Write<V>[]): Promise<CommitResult<V>>;
+  /** Makes all the writes at one new revision, or none. The result comes once they are durable and visible. */
+  commit(writes: readonly Write<V>[]): Awaitable<CommitResult<V>>;
   /** Resolves once reads see all that any writer has had acknowledged. Undefined where they always do. */
   catchUp(): Promise<void> | undefined;
   close(): Promise<void>;

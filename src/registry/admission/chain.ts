@@ -1,3 +1,4 @@
+import type { ObjectReader } from '../../auth/objects.ts';
 import { type Awaitable, andThen } from '../../kube/awaitable.ts';
 import { withField } from '../../kube/json.ts';
 import type { ResourceTarget } from '../../kube/request.ts';
@@ -47,11 +48,17 @@ const NO_CHARGES: readonly Write<KubeObject>[] = [];
 /** The plugins in their order. A request passes only the hooks that cover its route. */
 export class Chain implements Admission {
   readonly #plugins: readonly Plugin[];
+  readonly #objects: ObjectReader;
   /** By plural, so that finding a route builds no key. */
   readonly #routes = new Map<string, Hooks[]>();
 
-  constructor(plugins: readonly Plugin[]) {
+  constructor(plugins: readonly Plugin[], objects: ObjectReader) {
     this.#plugins = plugins;
+    this.#objects = objects;
+    for (const { configuredBy } of plugins) {
+      if (configuredBy)
+        objects.subscribe(configuredBy, (object, previous) => (object && previous) || this.#routes.clear());
+    }
   }
 
   mutate(request: AdmissionRequest): Awaitable<KubeObject | undefined> {
@@ -78,19 +85,22 @@ export class Chain implements Admission {
 
   #hooksFor(operation: Operation, { group, plural, subresource, namespace }: ResourceTarget): Hooks {
     const namespaced = namespace !== '';
-    const known = this.#routes.get(plural) ?? [];
-    for (const each of known) {
+    for (const each of this.#routes.get(plural) ?? []) {
       const sameResource = each.group === group && each.namespaced === namespaced;
       if (each.operation === operation && each.subresource === subresource && sameResource) return each;
     }
-    const route = { group, plural, subresource, operation, namespaced };
+    return this.#addRoute({ group, plural, subresource, operation, namespaced });
+  }
+
+  #addRoute(route: Route): Hooks {
+    const plugins = this.#plugins.filter(({ configuredBy }) => !configuredBy || this.#objects.count(configuredBy) > 0);
     const hooks = {
       ...route,
-      mutate: this.#plugins.flatMap(({ mutate = [] }) => mutate.filter((hook) => hook.covers(route))),
-      validate: this.#plugins.flatMap(({ validate = [] }) => validate.filter((hook) => hook.covers(route))),
-      charges: this.#plugins.flatMap(({ charge }) => (charge?.covers(route) ? [charge.run] : [])),
+      mutate: plugins.flatMap(({ mutate = [] }) => mutate.filter((hook) => hook.covers(route))),
+      validate: plugins.flatMap(({ validate = [] }) => validate.filter((hook) => hook.covers(route))),
+      charges: plugins.flatMap(({ charge }) => (charge?.covers(route) ? [charge.run] : [])),
     };
-    this.#routes.set(plural, [...known, hooks]);
+    this.#routes.set(route.plural, [...(this.#routes.get(route.plural) ?? []), hooks]);
     return hooks;
   }
 }

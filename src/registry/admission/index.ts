@@ -56,7 +56,7 @@ const PLUGINS: readonly Plugin[] = [
 ];
 
 export function createAdmission(
-  { settings: { enabledPlugins, disabledPlugins } }: Services,
+  { settings: { enabledPlugins, disabledPlugins }, objects }: Services,
   first: readonly Plugin[] = [],
 ): Admission {
   const names = PLUGINS.map(({ name }) => name);
@@ -70,5 +70,6 @@ export function createAdmission(
     [...first, ...PLUGINS].filter(({ name, optional }) =>
       optional ? enabledPlugins.includes(name) : !disabledPlugins.includes(name),
     ),
+    objects,
   );
 }

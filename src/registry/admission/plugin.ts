@@ -24,6 +24,8 @@ export interface Plugin {
   readonly name: string;
   /** Off unless the cluster's settings name it. */
   readonly optional?: boolean;
+  /** It has nothing to do, and is left out, for as long as no object of this kind is stored. */
+  readonly configuredBy?: Kind;
   /** Each gives the changed object, or nothing to leave it as it is. */
   readonly mutate?: readonly Hook<KubeObject | void>[];
   readonly validate?: readonly Hook<void>[];

@@ -32,17 +32,15 @@ function commitCharged(
   writes: readonly Write<KubeObject>[],
   object: KubeObject | undefined,
   old: KubeObject | undefined,
-): Promise<CommitResult<KubeObject>> {
+): Awaitable<CommitResult<KubeObject>> {
   const { store } = request.services;
   const charges = object && request.admission.charges(request, object, old);
   if (!charges?.length) return store.commit(writes);
-  const isOvertaken = ({ collection, key, expect }: Write<KubeObject>): boolean =>
-    store.collection(collection).get(key)?.modRevision !== expect;
-  return store
-    .commit(writes.concat(charges))
-    .then((result) =>
-      !result.committed && charges.some(isOvertaken) ? commitCharged(request, writes, object, old) : result,
-    );
+  return andThen(store.commit(writes.concat(charges)), (result) => {
+    const isOvertaken = ({ collection, key, expect }: Write<KubeObject>): boolean =>
+      store.collection(collection).get(key)?.modRevision !== expect;
+    return !result.committed && charges.some(isOvertaken) ? commitCharged(request, writes, object, old) : result;
+  });
 }
 
 /** What etcd takes in one request, unless it is set up otherwise. */
@@ -73,7 +71,7 @@ export function commit(
   if (stored && isTooLarge(request, stored)) throw unclassified('etcdserver: request is too large');
   const write = { collection: collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
   const claims = strategy.claims?.(object, current?.object, request);
-  return commitCharged(request, claims ? [write, ...claims] : [write], object, current?.object).then((result) => {
+  return andThen(commitCharged(request, claims ? [write, ...claims] : [write], object, current?.object), (result) => {
     if (!result.committed) return START_OVER;
     const entry = result.changes[0]?.entry;
     if (entry === undefined) return { entry: previous, object: atRevision(subject, result.revision) };

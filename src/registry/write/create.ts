@@ -1,3 +1,4 @@
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { alreadyExists, invalid, StatusError } from '../../kube/errors.ts';
 import { Field } from '../../kube/field.ts';
 import { copyWith, omit, withField } from '../../kube/json.ts';
@@ -26,13 +27,12 @@ export function withoutSystemFields(object: KubeObject): KubeObject {
   return withField(object, 'metadata', kept as StoredMeta);
 }
 
-export async function create(request: RegistryRequest): Promise<Answer> {
+export function create(request: RegistryRequest): Promise<Answer> {
   const { resource, call } = request;
   const sent = withDistinctOwners(request, withoutSystemFields(inNamespace(request, decodeBody(request, resource))));
   const managed = withOwnership(request, resource.fieldManager(''), undefined, sent, call.body);
-  const admitted = await request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
-  const object = withDistinctOwners(request, admitted as KubeObject);
-  return untilCommitted(() => insert(request, object));
+  const admitting = request.admission.mutate(admissionRequest(request, resource, 'CREATE', managed, undefined));
+  return untilCommitted(() => insert(request, admitting as Awaitable<KubeObject>));
 }
 
 function freeName({ resource, services }: RegistryRequest, { generateName = '', namespace }: StoredMeta): string {
@@ -57,11 +57,11 @@ function prepared(request: RegistryRequest, sent: KubeObject): KubeObject {
   return strategy.prepareForCreate?.(object, request) ?? object;
 }
 
-/** The rest of a creation, once mutating admission is done. PUT and server-side apply join here. */
-export async function insert(request: RegistryRequest, sent: KubeObject): Attempt<Answer> {
+/** The rest of a creation, from what mutating admission makes of the object. PUT and server-side apply join here. */
+export async function insert(request: RegistryRequest, admitting: Awaitable<KubeObject>): Attempt<Answer> {
   const { resource } = request;
   const { strategy, kind } = resource;
-  const object = prepared(request, sent);
+  const object = prepared(request, withDistinctOwners(request, await admitting));
   const { name, resourceVersion } = object.metadata;
 
   const at = Field.root();

@@ -33,11 +33,13 @@ function configuredBy<T, Result>(
 
 export const mutatingAdmissionWebhook: Plugin = {
   name: 'MutatingAdmissionWebhook',
+  configuredBy: MutatingWebhookConfiguration,
   mutate: [configuredBy(MutatingWebhookConfiguration, async () => (await import('./webhooks.ts')).mutateByWebhooks)],
 };
 
 export const validatingAdmissionWebhook: Plugin = {
   name: 'ValidatingAdmissionWebhook',
+  configuredBy: ValidatingWebhookConfiguration,
   validate: [
     configuredBy(ValidatingWebhookConfiguration, async () => (await import('./webhooks.ts')).validateByWebhooks),
   ],
@@ -45,6 +47,7 @@ export const validatingAdmissionWebhook: Plugin = {
 
 export const validatingAdmissionPolicy: Plugin = {
   name: 'ValidatingAdmissionPolicy',
+  configuredBy: ValidatingAdmissionPolicyBinding,
   validate: [
     configuredBy(
       ValidatingAdmissionPolicyBinding,

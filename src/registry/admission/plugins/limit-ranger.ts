@@ -104,6 +104,7 @@ const checkClaim = ({ spec }: PersistentVolumeClaim, request: AdmissionRequest):
 
 export const limitRanger: Plugin = {
   name: 'LimitRanger',
+  configuredBy: LimitRange,
   mutate: [onCreate(Pod, applyDefaults), onUpdate(Pod, applyDefaults, 'resize')],
   validate: [
     onCreate(Pod, checkPod),

@@ -1,4 +1,4 @@
-import { withDefaults, withField } from '../../../kube/json.ts';
+import { copyWith, withDefaults, withField } from '../../../kube/json.ts';
 import { Pod, PriorityClass } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
 import type { AdmissionRequest } from '../admission.ts';
@@ -31,10 +31,8 @@ function withPriority(pod: Pod, request: AdmissionRequest): Pod {
   if ((spec.preemptionPolicy ?? preemptionPolicy) !== preemptionPolicy) {
     throw overruled('string value of PreemptionPolicy', spec.preemptionPolicy, preemptionPolicy);
   }
-  return {
-    ...pod,
-    spec: withField({ ...spec, priority, preemptionPolicy }, 'priorityClassName', chosen?.metadata.name),
-  };
+  const ranked = copyWith(spec, { priority, preemptionPolicy });
+  return withField(pod, 'spec', withField(ranked, 'priorityClassName', chosen?.metadata.name));
 }
 
 function checkSingleDefault({ globalDefault, metadata }: PriorityClass, request: AdmissionRequest): void {

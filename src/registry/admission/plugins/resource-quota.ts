@@ -108,6 +108,7 @@ function charges(
 
 export const resourceQuota: Plugin = {
   name: 'ResourceQuota',
+  configuredBy: ResourceQuota,
   validate: [
     {
       covers: isCharged,

@@ -1,10 +1,10 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Awaitable } from '../../../kube/awaitable.ts';
-import { deepFreeze, quote } from '../../../kube/json.ts';
+import { copyWith, deepFreeze, mapShared, quote, withField } from '../../../kube/json.ts';
 import { seconds } from '../../../kube/time.ts';
-import { Pod, type PodSpec, ServiceAccount } from '../../../kube/types.ts';
+import { type Container, Pod, type PodSpec, ServiceAccount } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
-import { editRunningContainers } from '../../kinds/pods/edit.ts';
+import { editEach } from '../../kinds/pods/edit.ts';
 import type { AdmissionRequest } from '../admission.ts';
 import { onCreate, onUpdate, type Plugin, refusal } from '../plugin.ts';
 import { isMirrorPod, secretUses, usesSecrets } from './pod-references.ts';
@@ -32,13 +32,15 @@ function withToken(spec: PodSpec, { random }: Services): PodSpec {
   const present = volumes.find(({ name }) => name.startsWith(VOLUME_PREFIX));
   const name = present?.name ?? VOLUME_PREFIX + random.suffix();
   const mounts = [{ name, readOnly: true, mountPath: MOUNT_PATH }];
-  const mounted = editRunningContainers(spec, (container) =>
+  const mount = (container: Container): Container =>
     container.volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH)
       ? container
-      : { ...container, volumeMounts: container.volumeMounts?.concat(mounts) ?? mounts },
-  );
-  if (present || mounted === spec) return mounted;
-  return { ...mounted, volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) };
+      : withField(container, 'volumeMounts', container.volumeMounts?.concat(mounts) ?? mounts);
+  const mounted = editEach(spec, 'initContainers', mount);
+  const containers = spec.containers && mapShared(spec.containers, mount);
+  if (present || (mounted === spec && containers === spec.containers))
+    return withField(mounted, 'containers', containers);
+  return copyWith(mounted, { containers, volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) });
 }
 
 function accountOf(name: string, request: AdmissionRequest): ServiceAccount {
@@ -62,13 +64,13 @@ async function defaultAccountAppears({ objects, backends }: Services, namespace:
 
 function withAccount(pod: Pod, name: string, request: AdmissionRequest): Pod {
   const account = accountOf(name, request);
-  let spec: PodSpec = { ...pod.spec, serviceAccountName: name, serviceAccount: name };
+  let spec: PodSpec = copyWith(pod.spec, { serviceAccountName: name, serviceAccount: name });
   if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) {
     spec = withToken(spec, request.context.services);
   }
   const { imagePullSecrets } = account;
   if (!spec.imagePullSecrets && imagePullSecrets) spec = { ...spec, imagePullSecrets };
-  return { ...pod, spec };
+  return withField(pod, 'spec', spec);
 }
 
 function admit(pod: Pod, request: AdmissionRequest): Awaitable<Pod> {

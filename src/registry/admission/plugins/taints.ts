@@ -1,4 +1,4 @@
-import { deepFreeze } from '../../../kube/json.ts';
+import { deepFreeze, withField } from '../../../kube/json.ts';
 import { Node, Pod, type Toleration } from '../../../kube/types.ts';
 import { onCreate, onUpdate, type Plugin } from '../plugin.ts';
 
@@ -17,7 +17,7 @@ const DEFAULT_TOLERATIONS: readonly Toleration[] = deepFreeze(
 function withDefaultTolerations(pod: Pod): Pod {
   const { tolerations: own } = pod.spec;
   if (own === DEFAULT_TOLERATIONS) return pod;
-  if (own === undefined) return { ...pod, spec: { ...pod.spec, tolerations: DEFAULT_TOLERATIONS } };
+  if (own === undefined) return withField(pod, 'spec', withField(pod.spec, 'tolerations', DEFAULT_TOLERATIONS));
   const missing = DEFAULT_TOLERATIONS.filter(
     (wanted) => !own.some(({ key, effect }) => (!key || key === wanted.key) && (!effect || effect === wanted.effect)),
   );

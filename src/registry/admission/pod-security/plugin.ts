@@ -37,6 +37,7 @@ function policyFor({ context: { services }, target }: AdmissionRequest): Namespa
 
 /** `PodSecurity "baseline:latest": …`, if the subject falls short of the standard. */
 function complaint(subject: Subject, standard: Standard): string | undefined {
+  if (standard.level === 'privileged') return undefined;
   const details = violationsOf(subject, standard).map(([reason, detail]) => `${reason} (${detail})`);
   return details.length > 0 ? `PodSecurity ${titleOf(standard)}: ${details.join(', ')}` : undefined;
 }

@@ -1,6 +1,6 @@
 // What happens to a new pod.
 import { Field } from '../../../kube/field.ts';
-import { equal, own } from '../../../kube/json.ts';
+import { copyWith, equal, own } from '../../../kube/json.ts';
 import { dnsLabelProblems } from '../../../kube/names.ts';
 import { qosClass } from '../../../kube/pods.ts';
 import type { Labels } from '../../../kube/selectors.ts';
@@ -26,6 +26,7 @@ import { podTemplateWarnings, USE_APPARMOR } from './warnings.ts';
 
 /** Turns `matchLabelKeys` and `mismatchLabelKeys` into requirements on the values that the pod has now. */
 function withLabelKeys<T extends PodAffinityTerm>(term: T, labels: Labels): T {
+  if (!term.matchLabelKeys && !term.mismatchLabelKeys) return term;
   const requirements = (keys: readonly string[] = [], operator: string): object[] =>
     keys.filter((key) => Object.hasOwn(labels, key)).map((key) => ({ key, operator, values: [labels[key]] }));
   const added = [...requirements(term.matchLabelKeys, 'In'), ...requirements(term.mismatchLabelKeys, 'NotIn')];
@@ -43,15 +44,18 @@ function resolveLabelKeys(spec: PodSpec, labels: Labels): PodSpec {
     editEach(editEach(affinity, REQUIRED, resolve), PREFERRED, (weighted) =>
       edit(weighted, 'podAffinityTerm', resolve),
     );
+  if (!spec.affinity) return editEach(spec, 'topologySpreadConstraints', resolve);
   const result = edit(spec, 'affinity', (affinity) =>
     edit(edit(affinity, 'podAffinity', resolveAll), 'podAntiAffinity', resolveAll),
   );
   return editEach(result, 'topologySpreadConstraints', resolve);
 }
 
+const isAppArmorKey = (key: string): boolean => key.startsWith(CONTAINER_APPARMOR);
+
 /** Copies the deprecated annotations into the fields that replaced them. */
 function adoptAppArmorAnnotations(spec: PodSpec, annotations: Annotations, context: RequestContext): PodSpec {
-  if (spec.os?.name === 'windows') return spec;
+  if (spec.os?.name === 'windows' || !Object.keys(annotations ?? {}).some(isAppArmorKey)) return spec;
   return editAllContainers(spec, (container) => {
     const key = CONTAINER_APPARMOR + container.name;
     const annotation = own(annotations, key);
@@ -66,7 +70,7 @@ function adoptAppArmorAnnotations(spec: PodSpec, annotations: Annotations, conte
   });
 }
 
-function initialStatus({ spec, status: sent }: Pod, { services }: RequestContext): PodStatus {
+function initialStatus(spec: PodSpec, sent: PodStatus, { services }: RequestContext): PodStatus {
   // Of the status that was sent, the real server keeps this one field.
   const status = { phase: 'Pending', qosClass: sent.qosClass ?? qosClass(spec) };
   if (!spec.schedulingGates) return status;
@@ -86,7 +90,7 @@ export function prepareNewPod(pod: Pod, context: RequestContext): Pod {
   let spec = dropDisabledPodFields(pod.spec);
   if (labels) spec = resolveLabelKeys(spec, labels);
   if (annotations) spec = adoptAppArmorAnnotations(spec, annotations, context);
-  return { ...pod, spec, status: initialStatus({ ...pod, spec }, context) };
+  return copyWith(pod, { spec, status: initialStatus(spec, pod.status, context) });
 }
 
 /** What holds for a pod at any time: all that a template must satisfy, and a little more. */

@@ -1,7 +1,16 @@
 // Fields behind feature gates that are off by default in v1.34. The real server drops them without a word.
 import { isEmpty, omit } from '../../../kube/json.ts';
 import { isSidecar } from '../../../kube/pods.ts';
-import type { Container, ContainerStatus, Lifecycle, PodSpec, PodStatus, Volume } from '../../../kube/types.ts';
+import type {
+  Container,
+  ContainerStatus,
+  EnvVar,
+  Lifecycle,
+  PodSpec,
+  PodStatus,
+  Volume,
+  VolumeProjection,
+} from '../../../kube/types.ts';
 import { edit, editAllContainers, editEach, removeEach } from './edit.ts';
 
 function withoutStopSignal(lifecycle: Lifecycle): Lifecycle | undefined {
@@ -32,7 +41,27 @@ function dropImageVolumes(spec: PodSpec): PodSpec {
 
 const withoutRestartPolicy = (container: Container): Container => omit(container, 'restartPolicy');
 
+const hasFileKey = ({ valueFrom }: EnvVar): boolean => valueFrom?.fileKeyRef !== undefined;
+const isGatedProjection = (source: VolumeProjection): boolean =>
+  source.clusterTrustBundle !== undefined || source.podCertificate !== undefined;
+const isPlainContainer = ({ restartPolicy, restartPolicyRules, lifecycle, env }: Container): boolean =>
+  restartPolicy === undefined && !restartPolicyRules && lifecycle?.stopSignal === undefined && !env?.some(hasFileKey);
+const isPlainVolume = ({ image, projected }: Volume): boolean => !image && !projected?.sources?.some(isGatedProjection);
+
+/** Nearly every spec is, and looking costs a fraction of what editing does. */
+function isPlain({
+  hostnameOverride,
+  initContainers,
+  ephemeralContainers,
+  containers,
+  volumes = [],
+}: PodSpec): boolean {
+  if (hostnameOverride !== undefined || initContainers || ephemeralContainers) return false;
+  return (containers ?? []).every(isPlainContainer) && volumes.every(isPlainVolume);
+}
+
 export function dropDisabledPodFields(spec: PodSpec): PodSpec {
+  if (isPlain(spec)) return spec;
   let result = editAllContainers(omit(spec, 'hostnameOverride'), dropFromContainer);
   result = editEach(result, 'initContainers', (container) =>
     isSidecar(container) ? container : withoutRestartPolicy(container),

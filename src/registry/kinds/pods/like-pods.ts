@@ -24,8 +24,11 @@ function isAddedLast({ volumes, initContainers = [], containers }: PodSpec, name
 /** Like `equal`, but the text `from` in the one may be `to` in the other. */
 function equalRenamed(a: unknown, b: unknown, from: string | undefined, to: string | undefined): boolean {
   if (a === b || (a === from && b === to)) return true;
-  if (Array.isArray(a))
-    return Array.isArray(b) && a.length === b.length && a.every((item, at) => equalRenamed(item, b[at], from, to));
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at++) if (!equalRenamed(a[at], b[at], from, to)) return false;
+    return true;
+  }
   if (!isObject(a) || !isObject(b)) return false;
   let size = 0;
   for (const key in a) {
@@ -44,7 +47,8 @@ export class LikePods {
     const { metadata, spec } = pod;
     const passed = this.#passed.get(pod);
     if (passed === undefined || !equal(metadata.annotations, passed.metadata.annotations)) return false;
-    const [from, to] = [tokenVolumeOf(passed.spec), tokenVolumeOf(spec)];
+    const from = tokenVolumeOf(passed.spec);
+    const to = tokenVolumeOf(spec);
     return (
       (from === undefined) === (to === undefined) && equalRenamed(passed.spec, spec, from, to) && isAddedLast(spec, to)
     );

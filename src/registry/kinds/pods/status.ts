@@ -21,7 +21,9 @@ type StatusList = (typeof STATUS_LISTS)[number];
 function keepingNewerFields(status: PodStatus, old: PodStatus): PodStatus {
   const { qosClass, observedGeneration } = old;
   return editEach(withDefaults(status, { qosClass, observedGeneration }), 'conditions', (condition) =>
-    withDefaults(condition, { observedGeneration: findCondition(old.conditions, condition.type)?.observedGeneration }),
+    condition.observedGeneration === undefined
+      ? withField(condition, 'observedGeneration', findCondition(old.conditions, condition.type)?.observedGeneration)
+      : condition,
   );
 }
 
