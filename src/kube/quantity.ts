@@ -18,6 +18,7 @@ const MAX_DIGITS = 5000;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const SYNTAX = /^([-+]?)(\d*)(?:\.(\d*))?([eEinumkKMGTP]*[-+]?\d*)$/;
+const EVERYDAY = /^[1-9]\d{0,8}(?:[mkMG]|[KMG]i)?$/;
 
 interface Suffix {
   readonly format: QuantityFormat;
@@ -41,7 +42,10 @@ function divideUp(amount: bigint, divisor: bigint): bigint {
 }
 
 export function parseQuantity(text: string): Quantity | undefined {
-  const match = text === '' || text.length > MAX_DIGITS ? null : SYNTAX.exec(text);
+  if (text === '' || text.length > MAX_DIGITS) return undefined;
+  const milli = plainMilli(text);
+  if (!Number.isNaN(milli)) return quantityFromMilli(milli, text.endsWith('i') ? 'BinarySI' : 'DecimalSI');
+  const match = SYNTAX.exec(text);
   if (match === null) return undefined;
   const [, sign, whole = '', fraction = '', suffixText = ''] = match;
   const suffix = parseSuffix(suffixText);
@@ -94,7 +98,8 @@ function isEchoed(text: string): boolean {
 
 /** The text as the real server gives it back (`0.5` becomes `500m`), or undefined if it is no quantity. */
 export function canonicalQuantity(text: string): string | undefined {
-  if (/^[1-9]\d{0,2}(?:[mkMG]|[KMG]i)?$/.test(text)) return text;
+  // An everyday form is canonical unless the next suffix up could stand for it.
+  if (EVERYDAY.test(text) && Number.parseInt(text, 10) % (text.endsWith('i') ? 1024 : 1000) !== 0) return text;
   const quantity = parseQuantity(text);
   return quantity && (isEchoed(text) ? text : formatQuantity(quantity));
 }
@@ -137,7 +142,7 @@ const MILLI_PER_SUFFIX: ReadonlyMap<string, number> = new Map([
 ]);
 
 /** Thousandths for the everyday forms, without big integers. NaN for all others. */
-function plainMilli(text: string): number {
+export function plainMilli(text: string): number {
   let amount = 0;
   let end = 0;
   for (; end < text.length; end++) {

@@ -32,9 +32,9 @@ const byKey = (a: Requirement, b: Requirement): number => compareText(a.key, b.k
 const isInteger = (text: string | undefined): text is string => /^[-+]?\d{1,19}$/.test(text ?? '');
 
 export function selectorOfLabels(labels: Labels | null | undefined): Selector {
-  return Object.entries(labels ?? {})
-    .map(([key, value]): Requirement => ({ key, operator: '=', values: [value] }))
-    .sort(byKey);
+  const requirements: Requirement[] = [];
+  for (const key in labels) requirements.push({ key, operator: '=', values: [labels[key] as string] });
+  return requirements.length > 1 ? requirements.sort(byKey) : requirements;
 }
 
 /** Undefined for an absent selector, which matches nothing. So does a requirement with an unknown operator. */
@@ -42,7 +42,8 @@ export function selectorOf(selector: SelectorFields): Selector;
 export function selectorOf(selector: SelectorFields | null | undefined): Selector | undefined;
 export function selectorOf(selector: SelectorFields | null | undefined): Selector | undefined {
   if (!selector) return undefined;
-  const expressions = (selector.matchExpressions ?? []).map(
+  if (!selector.matchExpressions) return selectorOfLabels(selector.matchLabels);
+  const expressions = selector.matchExpressions.map(
     ({ key, operator, values }): Requirement => ({ key, operator: operator as Operator, values: values ?? [] }),
   );
   return [...selectorOfLabels(selector.matchLabels), ...expressions].sort(byKey);
