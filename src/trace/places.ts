@@ -7,31 +7,43 @@ export const EVERY: unique symbol = Symbol('every item');
 export type Pattern = readonly (string | number | typeof EVERY)[];
 
 function childOf(value: unknown, step: string | number): unknown {
-  if (Array.isArray(value)) return /^\d+$/.test(String(step)) ? value[Number(step)] : undefined;
+  if (Array.isArray(value)) return typeof step === 'number' || /^\d+$/.test(step) ? value[Number(step)] : undefined;
   return isObject(value) ? own(value, String(step)) : undefined;
 }
 
-export const readAt = (root: unknown, place: Place): unknown => place.reduce(childOf, root);
+function stepsInto(value: unknown): Place {
+  if (Array.isArray(value)) return [...value.keys()];
+  return isObject(value) ? Object.keys(value) : [];
+}
+
+export function readAt(root: unknown, place: Place): unknown {
+  let value = root;
+  for (let i = 0; i < place.length && value !== undefined; i++) value = childOf(value, place[i] as string | number);
+  return value;
+}
+
+const isPlace = (pattern: Pattern): pattern is Place => !pattern.includes(EVERY);
 
 /** The places that a pattern names, whether or not they hold a value. */
 export function placesOf(root: unknown, pattern: Pattern, from: readonly Place[] = [[]]): readonly Place[] {
-  let places = from;
-  for (const step of pattern) {
-    places = places.flatMap((place): Place[] => {
-      if (step !== EVERY) return [[...place, step]];
-      const value = readAt(root, place);
-      const keys = Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
-      return keys.map((key) => [...place, key]);
-    });
+  if (isPlace(pattern)) return from.map((place) => place.concat(pattern));
+  const fork = pattern.indexOf(EVERY);
+  const branches: Place[] = [];
+  for (const place of placesOf(root, pattern.slice(0, fork), from)) {
+    for (const step of stepsInto(readAt(root, place))) branches.push([...place, step]);
   }
-  return places;
+  return branches.length === 0 ? branches : placesOf(root, pattern.slice(fork + 1), branches);
 }
 
 /** Sets a value, making missing maps on the way, or removes it if `value` is undefined. Lists do not grow. */
-export function writeAt<T>(root: T, [step, ...rest]: Place, value: unknown): T {
+export const writeAt = <T>(root: T, place: Place, value: unknown): T => writeBelow(root, place, 0, value);
+
+function writeBelow<T>(root: T, place: Place, depth: number, value: unknown): T {
+  const step = place[depth];
   if (step === undefined) return value as T;
   const before = childOf(root, step);
-  const after = writeAt(before, rest, value);
+  if (before === undefined && value === undefined) return root;
+  const after = writeBelow(before, place, depth + 1, value);
   if (after === before) return root;
   if (Array.isArray(root)) {
     if (before === undefined) return root;
@@ -51,8 +63,16 @@ export function updateAt<T>(root: T, pattern: Pattern, change: (value: unknown) 
   }, root);
 }
 
-export const valuesAt = (root: unknown, pattern: Pattern): unknown[] =>
-  placesOf(root, pattern).flatMap((place) => [readAt(root, place)].filter((value) => value != null));
+function collect(value: unknown, pattern: Pattern, depth: number, found: unknown[]): unknown[] {
+  if (value == null) return found;
+  const step = pattern[depth];
+  if (step === undefined) found.push(value);
+  else if (step !== EVERY) collect(childOf(value, step), pattern, depth + 1, found);
+  else for (const each of stepsInto(value)) collect(childOf(value, each), pattern, depth + 1, found);
+  return found;
+}
+
+export const valuesAt = (root: unknown, pattern: Pattern): unknown[] => collect(root, pattern, 0, []);
 
 export const textsAt = (root: unknown, pattern: Pattern): string[] =>
   valuesAt(root, pattern).filter((value): value is string => typeof value === 'string' && value !== '');

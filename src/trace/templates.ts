@@ -19,20 +19,28 @@ const COUNT_FIELDS = ['replicas', 'parallelism', 'count', 'instances', 'size'];
 
 function replicasAt(object: TraceObject, place: Place): number {
   if (place.length === 0) return 1;
-  const counts = COUNT_FIELDS.map((field) => readAt(object, [...place.slice(0, -1), field]));
-  return counts.find((count): count is number => Number.isInteger(count) && Number(count) >= 0) ?? 1;
+  const holder = readAt(object, place.slice(0, -1));
+  for (const field of COUNT_FIELDS) {
+    const count = readAt(holder, [field]);
+    if (typeof count === 'number' && Number.isInteger(count) && count >= 0) return count;
+  }
+  return 1;
 }
+
+const KNOWN_PATTERNS: ReadonlyMap<string, readonly Pattern[]> = new Map(
+  [...KNOWN_TEMPLATE_PATHS].map(([gvk, pointer]) => [gvk, [patternOfPointer(pointer)]]),
+);
 
 export function templatesOf(object: TraceObject, config: TracerConfig): Template[] {
   const gvk = gvkOf(object);
-  const known = KNOWN_TEMPLATE_PATHS.get(gvk);
-  const pointers = known === undefined ? (config.get(gvk)?.templatePaths ?? []) : [known];
-  return pointers
-    .flatMap((pointer) => placesOf(object, patternOfPointer(pointer)))
-    .flatMap((place) => {
-      const spec = readAt(object, [...place, 'spec']);
-      return isObject(spec) ? [{ place, spec, replicas: replicasAt(object, place) }] : [];
-    });
+  const templates: Template[] = [];
+  for (const pattern of KNOWN_PATTERNS.get(gvk) ?? config.get(gvk)?.templatePaths.map(patternOfPointer) ?? []) {
+    for (const place of placesOf(object, pattern)) {
+      const spec = readAt(readAt(object, place), ['spec']);
+      if (isObject(spec)) templates.push({ place, spec, replicas: replicasAt(object, place) });
+    }
+  }
+  return templates;
 }
 
 /** Something that a pod names, and that must exist for it to run. */
@@ -75,19 +83,16 @@ export function referencesOf(spec: JsonObject): Reference[] {
     [],
     spec.serviceAccountName ? 'serviceAccountName' : 'serviceAccount',
   ];
-  return [account, ...SOURCES]
-    .flatMap(([kind, from, pattern, nameField = 'name']) =>
-      valuesAt(spec, pattern).flatMap((source) =>
-        textsAt(source, [nameField]).map((name) => ({
-          kind,
-          name,
-          from,
-          keys: [...textsAt(source, ['key']), ...textsAt(source, ['items', EVERY, 'key'])],
-          optional: readAt(source, ['optional']) === true,
-        })),
-      ),
-    )
-    .filter((reference) => !isBuiltIn(reference));
+  const references: Reference[] = [];
+  for (const [kind, from, pattern, nameField = 'name'] of [account, ...SOURCES]) {
+    for (const source of valuesAt(spec, pattern)) {
+      for (const name of textsAt(source, [nameField])) {
+        const keys = [...textsAt(source, ['key']), ...textsAt(source, ['items', EVERY, 'key'])];
+        references.push({ kind, name, from, keys, optional: readAt(source, ['optional']) === true });
+      }
+    }
+  }
+  return references.filter((reference) => !isBuiltIn(reference));
 }
 
 /** Whether a Job or a pod had already ended when it was recorded. */

@@ -75,7 +75,9 @@ export function* appliedObjects({ events }: Trace): Generator<TraceObject> {
 
 /** The value under a key, made on first use. */
 export function entryOf<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
-  const value = map.get(key) ?? make();
+  const known = map.get(key);
+  if (known !== undefined) return known;
+  const value = make();
   map.set(key, value);
   return value;
 }

@@ -72,8 +72,7 @@ export class Performer {
 
   /** A refusal is noted and passed over. Any other failure, such as a lost connection, is thrown. */
   async perform({ applied, deleted }: TraceEvent, signal: AbortSignal): Promise<void> {
-    const ranked = applied.map((object) => ({ object, rank: this.#rankOf(object) })).sort((a, b) => a.rank - b.rank);
-    for (const { object } of ranked) {
+    for (const object of this.#inOrder(applied)) {
       await this.#context.clock.turn();
       if (signal.aborted) return;
       await this.#apply(object).catch((error: unknown) => this.#noteRefusal(object, error, this.#loadAddedBy(object)));
@@ -89,6 +88,12 @@ export class Performer {
   }
 
   /** Within an event the order is chance, so what others need goes first. */
+  #inOrder(objects: readonly TraceObject[]): readonly TraceObject[] {
+    if (objects.length <= 1) return objects;
+    const ranked = objects.map((object) => ({ object, rank: this.#rankOf(object) }));
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ object }) => object);
+  }
+
   #rankOf(object: TraceObject): number {
     if (!object.metadata.namespace && !KNOWN_TEMPLATE_PATHS.has(gvkOf(object))) return 0;
     if (object.metadata.ownerReferences?.length) return 3;

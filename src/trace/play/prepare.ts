@@ -1,7 +1,7 @@
 // Turns what a server once held back into what its author could have written. Pure functions.
 import { DRIVER } from '../../controllers/storage/simulated-driver.ts';
 import { isObject, omit } from '../../kube/json.ts';
-import { EVERY, type Place, readAt, removeAt, updateAt, writeAt } from '../places.ts';
+import { EVERY, type Place, readAt, removeAt, updateAt, valuesAt, writeAt } from '../places.ts';
 import { gvkOf, type Run, type TraceObject } from '../trace.ts';
 import { ORIGIN_ANNOTATION, RUN_FOR_ANNOTATION } from './run-times.ts';
 import type { PodDraft } from './venue.ts';
@@ -64,6 +64,7 @@ export const CLASS_NAMES = [
 export function provisionable(object: TraceObject): TraceObject {
   if (object.kind === 'StorageClass') return writeAt(removeAt(object, ['allowedTopologies']), ['provisioner'], DRIVER);
   const orDefault = (name: unknown): unknown => (name === '' ? undefined : name);
+  if (!CLASS_NAMES.some((pattern) => valuesAt(object, pattern).includes(''))) return object;
   return CLASS_NAMES.reduce((result, pattern) => updateAt(result, pattern, orDefault), object);
 }
 

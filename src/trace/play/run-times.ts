@@ -10,7 +10,11 @@ import { entryOf, type Run, splitId, type Trace } from '../trace.ts';
 export const ORIGIN_ANNOTATION = 'kubetwin.dev/trace-object';
 export const RUN_FOR_ANNOTATION = 'kubetwin.dev/run-for';
 
-export const runsOf = ({ runs }: Trace, id: string): Run[] => [...(runs.get(id)?.values() ?? [])].flat();
+export function runsOf({ runs }: Trace, id: string): Run[] {
+  const all: Run[] = [];
+  for (const some of runs.get(id)?.values() ?? []) for (const run of some) all.push(run);
+  return all;
+}
 
 /** Deals an owner's recorded runs out to its pods, in the order in which they began, and starts over when they run out. */
 export class RunTimes {

@@ -3,7 +3,7 @@
 import type { Client } from '../../client/client.ts';
 import type { ServedKind } from '../../client/discovery.ts';
 import { ignoreAlreadyExists, ignoreNotFound } from '../../kube/errors.ts';
-import { equal, isObject, type JsonObject, own } from '../../kube/json.ts';
+import { equal, isObject, type JsonObject, own, setOwn } from '../../kube/json.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { gvkOf, idOf, type TraceObject } from '../trace.ts';
 
@@ -14,12 +14,13 @@ interface Written {
 }
 
 function mergePatchBetween(before: JsonObject, after: JsonObject): JsonObject {
-  const changes = [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key): [string, unknown][] => {
-    const [from, to] = [own(before, key) ?? null, own(after, key) ?? null];
-    if (equal(from, to)) return [];
-    return [[key, isObject(from) && isObject(to) ? mergePatchBetween(from, to) : to]];
-  });
-  return Object.fromEntries(changes);
+  const patch: Record<string, unknown> = {};
+  for (const key of Object.keys({ ...before, ...after })) {
+    const from = own(before, key) ?? null;
+    const to = own(after, key) ?? null;
+    if (!equal(from, to)) setOwn(patch, key, isObject(from) && isObject(to) ? mergePatchBetween(from, to) : to);
+  }
+  return patch;
 }
 
 export class Writer {
@@ -33,8 +34,9 @@ export class Writer {
 
   /** Undefined if the cluster does not serve it, which a later object of the trace may change. */
   async kindOf(object: TraceObject): Promise<ServedKind | undefined> {
-    const kind = this.#kinds.get(gvkOf(object)) ?? (await this.#client.kindFor(object.apiVersion, object.kind));
-    if (kind) this.#kinds.set(gvkOf(object), kind);
+    const gvk = gvkOf(object);
+    const kind = this.#kinds.get(gvk) ?? (await this.#client.kindFor(object.apiVersion, object.kind));
+    if (kind) this.#kinds.set(gvk, kind);
     return kind;
   }
 
