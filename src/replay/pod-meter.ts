@@ -21,8 +21,8 @@ interface Life {
   pod: Pod;
   state: State | undefined;
   /** Set once it is bound. */
-  requests?: Resources;
-  runningSince?: number;
+  requests: Resources | undefined;
+  runningSince: number | undefined;
   /** Why the autoscaler adds no node for it. */
   advice?: string;
 }
@@ -70,10 +70,17 @@ export class PodMeter {
   }
 
   readonly onPod = (pod: Pod | undefined, previous: Pod | undefined): void => {
+    if (previous && isTerminal(previous)) return;
     if (pod && !previous) {
       this.#counts.created++;
       this.#unfinished.add(1);
-      this.#lives.set(pod.metadata.uid, { since: this.#time.now(), pod, state: undefined });
+      this.#lives.set(pod.metadata.uid, {
+        since: this.#time.now(),
+        pod,
+        state: undefined,
+        requests: undefined,
+        runningSince: undefined,
+      });
     }
     const life = this.#lives.get((pod ?? previous)?.metadata.uid ?? '');
     if (life === undefined) return;
@@ -103,7 +110,7 @@ export class PodMeter {
     for (const life of this.#lives.values())
       if (life.runningSince === undefined) this.#noteNeverRan(life, 'At the end');
     const waits = Float64Array.from(this.#waits).sort();
-    const upTo = (bound = Infinity): number => waits.filter((wait) => wait <= bound * 1000).length;
+    const upTo = (bound = Infinity): number => waits.findLastIndex((wait) => wait <= bound * 1000) + 1;
     const { created, ...counts } = this.#counts;
     return {
       created,
