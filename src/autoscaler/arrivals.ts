@@ -54,6 +54,7 @@ export class Arrivals {
     const { context, fleet, settings } = this.#scope;
     const patience = settings.maxNodeProvisionTime;
     const overdue = [...this.#coming.values()].filter(({ since }) => this.#scope.hasCome(since + patience));
+    if (overdue.length === 0) return;
     for (const { name } of overdue) this.#coming.delete(name);
     for (const group of new Set(overdue.map((member) => member.group))) {
       this.#backOff(group);

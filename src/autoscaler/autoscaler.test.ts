@@ -197,6 +197,17 @@ test.each([
   expect(cluster.names()).toHaveLength(left);
 });
 
+test('pods that withdraw their wish not to be evicted let their node go', async () => {
+  const cluster = await halfEmpty({}, safe('false'));
+  await cluster.advance(3600);
+  expect(cluster.names()).toHaveLength(2);
+  for (const { metadata } of cluster.running()) {
+    await cluster.client.patch(Pod, metadata, 'merge', { metadata: { annotations: safe('true') } });
+  }
+  await cluster.advance(915);
+  expect(cluster.names()).toHaveLength(1);
+});
+
 test('a system pod keeps its node for an hour', async () => {
   const cluster = await halfEmpty({}, {}, 'kube-system');
   await cluster.advance(3599);

@@ -4,7 +4,7 @@ import type { NodeGroup, NodeTemplate } from '../node/groups.ts';
 import type { PodInfo } from '../scheduler/state/node-info.ts';
 import type { Resources } from '../scheduler/state/resources.ts';
 import type { Scenario } from '../scheduler/what-if.ts';
-import { Packer, sketchNode } from './sketch.ts';
+import { nodeFrom, Packer, sketchNode } from './sketch.ts';
 
 /** A group that may grow. */
 export interface Offer {
@@ -44,7 +44,7 @@ export function estimate(
     let reasons: readonly string[] = [];
     for (const seat of seats.toSorted((a, b) => a.size - b.size)) {
       const takeBack = scenario.checkpoint();
-      const node = sketchNode(scenario, seat.template, name, daemonSets);
+      const node = sketchNode(scenario, nodeFrom(seat.template, name), daemonSets);
       if (scenario.relocate(info, (attempt) => (attempt.fits(node) ? node : undefined))) {
         seat.size++;
         zones.push(seat.name);

@@ -12,15 +12,16 @@ export const maxOf = ({ max = LARGEST_GROUP }: NodeGroup): number => max;
 export class Totals {
   readonly #settings: Settings;
   readonly #capacity = new Resources();
-  #nodes = 0;
+  readonly #nodes: number;
 
-  constructor(nodes: Iterable<NodeInfo>, settings: Settings) {
+  /** Leaves out the nodes with the names in `absent`. */
+  constructor(nodes: ReadonlyMap<string, NodeInfo>, settings: Settings, absent: readonly string[] = []) {
     this.#settings = settings;
+    this.#nodes = nodes.size - absent.filter((name) => nodes.has(name)).length;
     const { coresTotal, memoryTotal } = settings;
-    const hasLimits = (coresTotal.min ?? coresTotal.max ?? memoryTotal.min ?? memoryTotal.max) !== undefined;
-    for (const { node } of nodes) {
-      this.#nodes++;
-      if (hasLimits) this.#capacity.add(new Resources(node.status.capacity), 1);
+    if ((coresTotal.min ?? coresTotal.max ?? memoryTotal.min ?? memoryTotal.max) === undefined) return;
+    for (const { name, node } of nodes.values()) {
+      if (!absent.includes(name)) this.#capacity.add(new Resources(node.status.capacity), 1);
     }
   }
 

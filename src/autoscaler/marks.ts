@@ -9,8 +9,8 @@ import type { Settings } from './settings.ts';
 export const CANDIDATE_TAINT = { key: 'DeletionCandidateOfClusterAutoscaler', effect: 'PreferNoSchedule' } as const;
 export const DOOMED_TAINT = { key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' } as const;
 
-export const annotationOf = ({ metadata }: KubeObject, name: string): string | undefined =>
-  own(metadata.annotations, `cluster-autoscaler.kubernetes.io/${name}`);
+export const annotationOf = ({ metadata: { annotations } }: KubeObject, name: string): string | undefined =>
+  annotations && own(annotations, `cluster-autoscaler.kubernetes.io/${name}`);
 
 export const hasTaint = ({ spec }: Node, { key }: { readonly key: string }): boolean =>
   spec.taints?.some((taint) => taint.key === key) === true;
@@ -33,6 +33,7 @@ export const needsPlace = (pod: Pod, settings: Settings): boolean =>
 
 /** Of every vendor, such as `nvidia.com/gpu` and `amd.com/gpu`. */
 export function gpusIn({ others }: Resources): number {
+  if (others.size === 0) return 0;
   let total = 0;
   for (const [name, amount] of others) if (name.endsWith('/gpu')) total += amount;
   return total;

@@ -52,7 +52,8 @@ export class Remover {
 
   /** Steers new pods away from these nodes, and no others. */
   async mark(names: readonly string[]): Promise<void> {
-    const wanted = new Set([...names, ...[...this.#marked].filter((name) => this.#leaving.has(name))]);
+    const wanted = new Set(names);
+    for (const name of this.#marked) if (this.#leaving.has(name)) wanted.add(name);
     for (const name of this.#marked) if (!wanted.has(name)) await this.#setTaint(name, CANDIDATE_TAINT, false);
     for (const name of wanted) if (!this.#marked.has(name)) await this.#setTaint(name, CANDIDATE_TAINT, true);
     this.#marked = wanted;

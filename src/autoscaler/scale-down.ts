@@ -1,7 +1,6 @@
 // Finds the nodes that the cluster can do without, and says when each may go.
 import { onStop } from '../client/component.ts';
 import { isTerminal } from '../kube/pods.ts';
-import { matches, selectorOf } from '../kube/selectors.ts';
 import { minutes } from '../kube/time.ts';
 import { Node, Pod, PodDisruptionBudget } from '../kube/types.ts';
 import { isAutoscaled } from '../node/groups.ts';
@@ -9,13 +8,13 @@ import type { NodeInfo, PodInfo } from '../scheduler/state/node-info.ts';
 import { Resources } from '../scheduler/state/resources.ts';
 import type { Scenario } from '../scheduler/what-if.ts';
 import type { Arrivals } from './arrivals.ts';
-import { evictableFrom } from './blockers.ts';
 import { Totals } from './limits.ts';
-import { annotationOf, gpusIn, isDaemonPod, isExpendable, isReady, needsPlace } from './marks.ts';
+import { annotationOf, gpusIn, isDaemonPod, isExpendable, isReady } from './marks.ts';
 import type { Removal, Remover } from './remover.ts';
 import type { Scope } from './scope.ts';
 import type { Settings } from './settings.ts';
 import { Packer } from './sketch.ts';
+import { Tenants } from './tenants.ts';
 
 /** How often a busy cluster checks that unneeded nodes' pods still fit elsewhere. It always does before a removal. */
 const REVIEW_PERIOD = minutes(1);
@@ -24,6 +23,7 @@ const REVIEW_PERIOD = minutes(1);
 interface Candidate {
   readonly name: string;
   readonly group: string;
+  isReady: boolean;
   unneededSince: number | undefined;
   /** Set when its pods could not be moved. */
   setback: Setback | undefined;
@@ -37,16 +37,32 @@ interface Setback {
   readonly liftedAt: number;
 }
 
-function isUnderused({ pods, allocatable }: NodeInfo, settings: Settings): boolean {
-  const [used, reserved] = [new Resources(), new Resources()];
+/** What a node's pods take of it, and what they take off its size instead. */
+function usageOf(
+  { pods, requested }: NodeInfo,
+  { lowestPriority }: Scenario,
+  settings: Settings,
+): { used: Resources; reserved: Resources } {
+  const reserved = new Resources();
+  const allCount = !settings.ignoreDaemonSetsUtilization && lowestPriority >= settings.expendablePodsPriorityCutoff;
+  if (allCount) return { used: requested, reserved };
+  const used = new Resources();
   for (const { pod, template } of pods) {
     if (isExpendable(pod, settings)) continue;
     (settings.ignoreDaemonSetsUtilization && isDaemonPod(pod) ? reserved : used).add(template.requests, 1);
   }
+  return { used, reserved };
+}
+
+function isUnderused(node: NodeInfo, scenario: Scenario, settings: Settings): boolean {
+  const { allocatable } = node;
+  const { used, reserved } = usageOf(node, scenario, settings);
   const gpus = gpusIn(allocatable);
   if (gpus > 0) return gpusIn(used) <= settings.scaleDownGpuUtilizationThreshold * (gpus - gpusIn(reserved));
-  return ['cpu', 'memory'].every(
-    (name) => used.get(name) <= settings.scaleDownUtilizationThreshold * (allocatable.get(name) - reserved.get(name)),
+  const threshold = settings.scaleDownUtilizationThreshold;
+  return (
+    used.cpu <= threshold * (allocatable.cpu - reserved.cpu) &&
+    used.memory <= threshold * (allocatable.memory - reserved.memory)
   );
 }
 
@@ -54,6 +70,7 @@ export class ScaleDown {
   readonly #scope: Scope;
   readonly #arrivals: Arrivals;
   readonly #remover: Remover;
+  readonly #tenants: Tenants;
   readonly #candidates = new Map<string, Candidate>();
   /** The nodes that have changed, or gained or lost a pod, since the last scan. */
   readonly #touched = new Set<string>();
@@ -66,6 +83,7 @@ export class ScaleDown {
     this.#scope = scope;
     this.#arrivals = arrivals;
     this.#remover = remover;
+    this.#tenants = new Tenants(scope);
     const { context, fleet } = scope;
     const { informers } = context;
     const touch = (nodeName: string | undefined): void => {
@@ -93,7 +111,9 @@ export class ScaleDown {
   }
 
   get unneeded(): string[] {
-    return [...this.#candidates.values()].filter((each) => each.unneededSince !== undefined).map(({ name }) => name);
+    const names: string[] = [];
+    for (const { name, unneededSince } of this.#candidates.values()) if (unneededSince !== undefined) names.push(name);
+    return names;
   }
 
   noteGrowth(): void {
@@ -113,7 +133,7 @@ export class ScaleDown {
     const isDue = (candidate: Candidate): boolean =>
       candidate.unneededSince === undefined
         ? this.#deservesTry(candidate)
-        : scope.hasCome(this.#removableFrom(candidate, scenario));
+        : scope.hasCome(this.#removableFrom(candidate));
     const isStale =
       this.#reviewed.version !== this.#version && candidates.some((each) => each.unneededSince !== undefined);
     if (!candidates.some(isDue) && !(isStale && scope.hasCome(this.#reviewed.at + REVIEW_PERIOD))) return [];
@@ -130,22 +150,33 @@ export class ScaleDown {
     return this.#scope.hasCome(version === this.#version ? Math.max(recheckAt, liftedAt) : recheckAt);
   }
 
-  #updateCandidates({ nodes }: Scenario): void {
+  #updateCandidates(scenario: Scenario): void {
+    if (this.#touched.size === 0) return;
     const { fleet, settings } = this.#scope;
     for (const name of this.#touched) {
-      const [info, member] = [nodes.get(name), fleet.member(name)];
+      const info = scenario.nodes.get(name);
+      const member = info && isUnderused(info, scenario, settings) ? fleet.member(name) : undefined;
       const isEligible =
         info &&
         member &&
         !this.#arrivals.coming.has(name) &&
         !this.#remover.leaving.has(name) &&
-        annotationOf(info.node, 'scale-down-disabled') !== 'true' &&
-        isUnderused(info, settings);
+        annotationOf(info.node, 'scale-down-disabled') !== 'true';
       const known = this.#candidates.get(name);
       if (!isEligible) this.#candidates.delete(name);
-      else if (!known)
-        this.#candidates.set(name, { name, group: member.group, unneededSince: undefined, setback: undefined });
-      else if (![...info.pods].some(({ pod }) => needsPlace(pod, settings))) known.setback = undefined;
+      else if (known) {
+        known.isReady = isReady(info.node);
+        if (known.setback && this.#tenants.of(info).length === 0) known.setback = undefined;
+      } else {
+        const { group } = member;
+        this.#candidates.set(name, {
+          name,
+          group,
+          isReady: isReady(info.node),
+          unneededSince: undefined,
+          setback: undefined,
+        });
+      }
     }
     this.#touched.clear();
   }
@@ -162,11 +193,11 @@ export class ScaleDown {
     return spare;
   }
 
-  #removableFrom({ name, unneededSince = Infinity }: Candidate, { nodes }: Scenario): number {
+  #removableFrom(candidate: Candidate): number {
     const { settings } = this.#scope;
-    const node = nodes.get(name)?.node;
+    const { unneededSince = Infinity } = candidate;
     return Math.max(
-      unneededSince + (node && isReady(node) ? settings.scaleDownUnneededTime : settings.scaleDownUnreadyTime),
+      unneededSince + (candidate.isReady ? settings.scaleDownUnneededTime : settings.scaleDownUnreadyTime),
       this.#grownAt + settings.scaleDownDelayAfterAdd,
       this.#remover.pausedUntil,
     );
@@ -180,15 +211,14 @@ export class ScaleDown {
     const { context, settings } = this.#scope;
     const now = context.clock.now();
     this.#reviewed = { version: this.#version, at: now };
-    const movable = (name: string): PodInfo[] =>
-      [...(scenario.nodes.get(name)?.pods ?? [])].filter(({ pod }) => needsPlace(pod, settings));
+    const movable = (name: string): PodInfo[] => this.#tenants.of(scenario.nodes.get(name));
     const gone = new Set(this.#remover.leaving.keys());
-    const packer = new Packer(scenario, scenario.nodes.values());
+    const packer = new Packer(scenario, scenario.slots);
     for (const name of gone) for (const info of movable(name)) packer.place(info, gone);
 
     const ranked = candidates
       .filter((candidate) => this.#deservesTry(candidate))
-      .map((candidate) => ({ candidate, own: movable(candidate.name).map(({ pod }) => pod) }))
+      .map((candidate) => ({ candidate, own: movable(candidate.name) }))
       .sort(
         (a, b) =>
           Math.sign(a.own.length) - Math.sign(b.own.length) ||
@@ -203,11 +233,11 @@ export class ScaleDown {
       const undo = scenario.checkpoint();
       const left = spare.get(group) ?? 0;
       gone.add(name);
-      const freeFrom = Math.max(...own.map((pod) => this.#evictableFrom(pod)));
+      const freeFrom = this.#tenants.evictableFrom(own);
       if (left > 0 && freeFrom <= now && movable(name).every((info) => packer.place(info, gone))) {
         candidate.unneededSince = unneededSince ?? now;
         spare.set(group, left - 1);
-        unneeded.push([candidate, { name, pods: own }]);
+        unneeded.push([candidate, { name, pods: own.map(({ pod }) => pod) }]);
       } else {
         undo();
         gone.delete(name);
@@ -219,26 +249,12 @@ export class ScaleDown {
     return unneeded;
   }
 
-  #budgetsOf({ metadata: { namespace, labels } }: Pod): PodDisruptionBudget[] {
-    const budgets = this.#scope.context.informers.of(PodDisruptionBudget).inNamespace(namespace);
-    return budgets.filter(({ spec }) => matches(selectorOf(spec.selector), labels));
-  }
-
-  #evictableFrom(pod: Pod): number {
-    const budgets = this.#budgetsOf(pod);
-    const isExhausted = budgets.some(({ status }) => status.disruptionsAllowed < 1);
-    return isExhausted ? Infinity : evictableFrom(pod, budgets, this.#scope.settings);
-  }
-
   /** Keeps to the pace, the budgets and the cluster's minimum size. */
   #select({ nodes }: Scenario, due: readonly Removal[]): Removal[] {
     if (due.length === 0) return [];
     const { settings } = this.#scope;
     const { leaving } = this.#remover;
-    const totals = new Totals(
-      [...nodes.values()].filter(({ name }) => !leaving.has(name)),
-      settings,
-    );
+    const totals = new Totals(nodes, settings, [...leaving.keys()]);
     const all = [...leaving.values()];
     for (const removal of due) {
       const info = nodes.get(removal.name);
@@ -253,7 +269,7 @@ export class ScaleDown {
 
   /** A node on its own may ask for more than a budget has, since its evictions wait for the budget to recover. */
   #overdraws(removal: Removal, others: readonly Removal[]): boolean {
-    const draws = ({ pods }: Removal): PodDisruptionBudget[] => pods.flatMap((pod) => this.#budgetsOf(pod));
+    const draws = ({ pods }: Removal): PodDisruptionBudget[] => pods.flatMap((pod) => this.#tenants.budgetsOf(pod));
     const drawn = others.flatMap(draws);
     const all = [...drawn, ...draws(removal)];
     return draws(removal).some(

@@ -1,11 +1,11 @@
 // Adds nodes for the pods that the scheduler has found no place for.
 import { onStop } from '../client/component.ts';
 import { findCondition } from '../kube/conditions.ts';
-import { keyOf } from '../kube/kind.ts';
 import { isPodActive } from '../kube/pods.ts';
 import { parseDuration, seconds } from '../kube/time.ts';
-import { DaemonSet, Pod } from '../kube/types.ts';
-import { capacityOf, DEFAULT_ZONES, isAutoscaled, type NodeGroup } from '../node/groups.ts';
+import { DaemonSet, type Node, Pod } from '../kube/types.ts';
+import type { Member } from '../node/fleet.ts';
+import { capacityOf, DEFAULT_ZONES, isAutoscaled, type NodeGroup, type NodeTemplate } from '../node/groups.ts';
 import type { PodInfo } from '../scheduler/state/node-info.ts';
 import { Resources } from '../scheduler/state/resources.ts';
 import type { Scenario } from '../scheduler/what-if.ts';
@@ -15,7 +15,7 @@ import { chooseOption, type PriorityOf } from './expanders.ts';
 import { maxOf, Totals } from './limits.ts';
 import { annotationOf, gpusIn, isDaemonPod, isExpendable } from './marks.ts';
 import type { Scope } from './scope.ts';
-import { Packer, sketchNode } from './sketch.ts';
+import { nodeFrom, Packer, sketchNode } from './sketch.ts';
 
 /** Pods tend to come in bursts, and one larger step packs better than several small ones. */
 const BURST = seconds(2);
@@ -24,6 +24,8 @@ const GPU_BURST = seconds(30);
 interface Waiting {
   readonly since: number;
   pod: Pod;
+  /** Of the version of the pod that the latest scan saw. */
+  info?: PodInfo;
   /** What its latest `NotTriggerScaleUp` Event said. */
   told?: string;
 }
@@ -51,13 +53,18 @@ export class ScaleUp {
   readonly #arrivals: Arrivals;
   readonly #priorities: PriorityOf;
   readonly #waiting = new Map<string, Waiting>();
+  /** Every scan sketches them. A group that changes is a new object. */
+  readonly #comingNodes = new WeakMap<Member, { readonly group: NodeGroup; readonly node: Node }>();
+  /** By zone: a node like a group's next. */
+  readonly #samples = new WeakMap<NodeGroup, Map<string, NodeTemplate>>();
 
   constructor(scope: Scope, arrivals: Arrivals, priorities: PriorityOf) {
     this.#scope = scope;
     this.#arrivals = arrivals;
     this.#priorities = priorities;
     const { context, settings } = scope;
-    const onPod = (pod: Pod | undefined, _: unknown, key: string): void => {
+    const onPod = (pod: Pod | undefined, previous: Pod | undefined, key: string): void => {
+      if (previous?.spec.nodeName && (pod ?? previous).spec.nodeName) return;
       if (!pod || !isUnschedulable(pod) || isDaemonPod(pod) || isExpendable(pod, settings)) {
         return void this.#waiting.delete(key);
       }
@@ -79,11 +86,11 @@ export class ScaleUp {
     const { context, settings } = this.#scope;
     const daemonSets = context.informers.of(DaemonSet).list();
     this.#sketchArrivals(scenario, daemonSets);
-    const homeless = this.#withoutPlace(scenario).filter(({ pod }) => this.#hasWaited(pod, this.#delayFor(pod)));
+    const homeless = this.#withoutPlace(scenario).filter((info) => this.#hasWaited(info, this.#delayFor(info.pod)));
     const hasGpus = homeless.some(({ template }) => gpusIn(template.requests) > 0);
-    if (!homeless.some(({ pod }) => this.#hasWaited(pod, hasGpus ? GPU_BURST : BURST))) return this.#towardsMinimum();
+    if (!homeless.some((info) => this.#hasWaited(info, hasGpus ? GPU_BURST : BURST))) return this.#towardsMinimum();
 
-    const totals = new Totals(scenario.nodes.values(), settings);
+    const totals = new Totals(scenario.nodes, settings);
     if (totals.isFull) {
       this.#scope.announce(
         'Warning',
@@ -126,19 +133,29 @@ export class ScaleUp {
     const groups = new Map(fleet.groups().map((group) => [group.name, group]));
     for (const member of this.#arrivals.coming.values()) {
       const group = groups.get(member.group);
-      if (group) sketchNode(scenario, fleet.templateOf(group, member), member.name, daemonSets);
+      if (group) sketchNode(scenario, this.#nodeOf(group, member), daemonSets);
     }
+  }
+
+  #nodeOf(group: NodeGroup, member: Member): Node {
+    const known = this.#comingNodes.get(member);
+    if (known?.group === group) return known.node;
+    const node = nodeFrom(this.#scope.fleet.templateOf(group, member), member.name);
+    this.#comingNodes.set(member, { group, node });
+    return node;
   }
 
   /** A pod that has preempted others has its place. Of the rest, the most important, then the largest, get what room there is. */
   #withoutPlace(scenario: Scenario): PodInfo[] {
     const unplaced: PodInfo[] = [];
-    for (const { pod } of this.#waiting.values()) {
+    for (const waiting of this.#waiting.values()) {
+      const { pod } = waiting;
+      if (waiting.info?.pod !== pod) waiting.info = scenario.describe(pod);
       const { nominatedNodeName } = pod.status;
       if (nominatedNodeName && scenario.nodes.has(nominatedNodeName)) scenario.addPod(pod, nominatedNodeName);
-      else unplaced.push(scenario.describe(pod));
+      else unplaced.push(waiting.info);
     }
-    const packer = new Packer(scenario, scenario.nodes.values());
+    const packer = new Packer(scenario, scenario.slots);
     const hopeless = new Set<string>();
     return unplaced
       .sort(
@@ -149,12 +166,13 @@ export class ScaleUp {
   }
 
   #delayFor(pod: Pod): number {
-    const own = parseDuration(annotationOf(pod, 'pod-scale-up-delay') ?? '') ?? 0;
+    const stated = annotationOf(pod, 'pod-scale-up-delay');
+    const own = stated === undefined ? 0 : (parseDuration(stated) ?? 0);
     return Math.max(own, this.#scope.settings.newPodScaleUpDelay);
   }
 
-  #hasWaited({ metadata }: Pod, time: number): boolean {
-    return this.#scope.hasCome((this.#waiting.get(keyOf(metadata))?.since ?? 0) + time);
+  #hasWaited({ key }: PodInfo, time: number): boolean {
+    return this.#scope.hasCome((this.#waiting.get(key)?.since ?? 0) + time);
   }
 
   /** Or else the reason why the group cannot grow. */
@@ -169,9 +187,16 @@ export class ScaleUp {
     const zones = (group.zones?.length ? group.zones : DEFAULT_ZONES).map((name) => ({
       name,
       size: members.filter(({ zone }) => zone === name).length,
-      template: fleet.templateOf(group, { index: 1, zone: name, address: '0.0.0.0' }),
+      template: this.#sampleOf(group, name),
     }));
     return { group, capacity, zones, room: Math.min(settings.maxNodesPerScaleUp, ...limits.map(([room]) => room)) };
+  }
+
+  #sampleOf(group: NodeGroup, zone: string): NodeTemplate {
+    const byZone = this.#samples.get(group) ?? new Map<string, NodeTemplate>();
+    const sample = byZone.get(zone) ?? this.#scope.fleet.templateOf(group, { index: 1, zone, address: '0.0.0.0' });
+    this.#samples.set(group, byZone.set(zone, sample));
+    return sample;
   }
 
   /** Tells each pod that no group can help why that is, once for each reason. */
@@ -179,7 +204,7 @@ export class ScaleUp {
     const helped = new Set(estimates.flatMap((each) => each.pods));
     for (const info of pods) {
       const refusals = estimates.map((each) => each.refusals.get(info.template.id));
-      const waiting = this.#waiting.get(keyOf(info.pod.metadata));
+      const waiting = this.#waiting.get(info.key);
       if (waiting === undefined || helped.has(info) || refusals.includes(undefined)) continue;
       const message = `pod didn't trigger scale-up: ${tally([...refusals.flatMap((each) => each ?? []), ...closed])}`;
       if (waiting.told !== message) this.#scope.events.normal(info.pod, 'NotTriggerScaleUp', message);

@@ -25,6 +25,8 @@ export class Scope {
   readonly events: EventRecorder;
   readonly #queue: WorkQueue;
   readonly #origin: number;
+  /** The earliest tick that has been asked for since the latest scan began. */
+  #nextScan = Infinity;
 
   constructor(context: ComponentContext, fleet: Fleet, settings: Settings, scan: () => Promise<void>) {
     this.context = context;
@@ -32,7 +34,11 @@ export class Scope {
     this.settings = settings;
     this.events = new EventRecorder(context, { component: 'cluster-autoscaler' });
     this.#origin = context.clock.now();
-    this.#queue = new WorkQueue({ ...context, name: 'cluster-autoscaler', workers: 1, process: scan });
+    const process = (): Promise<void> => {
+      this.#nextScan = Infinity;
+      return scan();
+    };
+    this.#queue = new WorkQueue({ ...context, name: 'cluster-autoscaler', workers: 1, process });
     this.#queue.start();
     onStop(context, () => this.#queue.stop());
   }
@@ -59,6 +65,9 @@ export class Scope {
     if (time === Infinity) return;
     const { scanInterval } = this.settings;
     const tick = this.#origin + Math.ceil((time - this.#origin) / scanInterval) * scanInterval;
-    this.#queue.addAfter(SCAN, tick - this.context.clock.now());
+    const now = this.context.clock.now();
+    if (now < this.#nextScan && this.#nextScan <= tick) return;
+    this.#nextScan = tick;
+    this.#queue.addAfter(SCAN, tick - now);
   }
 }

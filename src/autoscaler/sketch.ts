@@ -21,19 +21,18 @@ function asCreated(pod: NewPod, name: string): Pod {
   } as Pod;
 }
 
-/** Adds the node as it will be once it is ready: with a pod of every DaemonSet that wants one there. */
-export function sketchNode(
-  scenario: Scenario,
-  template: NodeTemplate,
-  name: string,
-  sets: readonly DaemonSet[],
-): NodeInfo {
+export function nodeFrom(template: NodeTemplate, name: string): Node {
   const labels = { ...template.metadata.labels, 'kubernetes.io/hostname': name };
   const metadata = { ...template.metadata, name, labels };
-  const node = { apiVersion: 'v1', kind: 'Node', spec: {}, status: {}, ...template, metadata } as Node;
+  return { apiVersion: 'v1', kind: 'Node', spec: {}, status: {}, ...template, metadata } as Node;
+}
+
+/** Adds the node as it will be once it is ready: with a pod of every DaemonSet that wants one there. */
+export function sketchNode(scenario: Scenario, node: Node, sets: readonly DaemonSet[]): NodeInfo {
+  const { name } = node.metadata;
   scenario.addNode(node);
   const info = scenario.nodes.get(name) as NodeInfo;
-  const present = [...info.pods];
+  const present = info.pods.slice();
   for (const set of sets) {
     if (present.some(({ pod }) => isControlledBy(pod, set)) || placementsOf(set, [node], [])[0]?.fit !== 'wanted')
       continue;
@@ -46,26 +45,29 @@ export function sketchNode(
 /** Places pods on the first node that takes them. Each search starts where the last one ended, so that few are long. */
 export class Packer {
   readonly #scenario: Scenario;
-  readonly #nodes: NodeInfo[];
+  readonly #slots: number[];
   #at = 0;
 
-  constructor(scenario: Scenario, nodes: Iterable<NodeInfo> = []) {
+  /** No node that it is given may be removed while it is in use. */
+  constructor(scenario: Scenario, slots: readonly number[] = []) {
     this.#scenario = scenario;
-    this.#nodes = [...nodes];
+    this.#slots = slots.slice();
   }
 
-  add(node: NodeInfo): void {
-    this.#at = this.#nodes.push(node) - 1;
+  add({ slot }: NodeInfo): void {
+    this.#at = this.#slots.push(slot) - 1;
   }
 
   place(info: PodInfo, closed?: ReadonlySet<string>): boolean {
-    const nodes = this.#nodes;
     return this.#scenario.relocate(info, (attempt) => {
-      for (let tried = 0; tried < nodes.length; tried++, this.#at = (this.#at + 1) % nodes.length) {
-        const node = nodes[this.#at] as NodeInfo;
-        if (attempt.fits(node) && !closed?.has(node.name)) return node;
-      }
-      return undefined;
+      let chosen: NodeInfo | undefined;
+      const take = (node: NodeInfo): boolean => {
+        if (!closed?.has(node.name)) chosen = node;
+        return chosen !== undefined;
+      };
+      const end = attempt.search(this.#slots, this.#at, take);
+      if (chosen) this.#at = end - 1;
+      return chosen;
     });
   }
 }

@@ -17,14 +17,14 @@ export interface PluginScores {
 
 interface Check {
   readonly plugin: Plugin;
-  readonly test: NodeFilter;
+  test: NodeFilter;
   /** The latest refusal. Most nodes are refused for the same reason, and can share it. */
   verdict: Verdict | undefined;
 }
 
 /** Valid until the next attempt is made, or until the caller yields. */
 export class Attempt {
-  readonly info: PodInfo;
+  info: PodInfo;
   readonly profile: Profile;
   /** Set if a plugin refused the pod before looking at any node. */
   readonly veto: Verdict | undefined;
@@ -33,12 +33,14 @@ export class Attempt {
   readonly #state: ClusterState;
   readonly #checks: Check[] = [];
   readonly #unsteadyChecks: Check[] = [];
+  /** Those that are not local. */
+  readonly #wideChecks: Check[] = [];
   /** The position after the last steady check. */
   readonly #steadyEnd: number = 0;
   readonly #needsRoom: boolean = false;
-  /** Whether `#furtherTests` are all that is left to ask of a node that has room, and has passed the steady checks. */
+  /** Whether `#furtherChecks` are all that is left to ask of a node that has room, and has passed the steady checks. */
   readonly #isPlain: boolean = false;
-  readonly #furtherTests: NodeFilter[] = [];
+  readonly #furtherChecks: Check[] = [];
 
   constructor(info: PodInfo, profile: Profile, state: ClusterState) {
     this.info = info;
@@ -54,17 +56,43 @@ export class Attempt {
       if (test) {
         const check = { plugin, test, verdict: undefined };
         this.#checks.push(check);
+        if (!plugin.local) this.#wideChecks.push(check);
         if (plugin.needsRoom) this.#needsRoom = true;
         if (plugin.steady) this.#steadyEnd = this.#checks.length;
         else this.#unsteadyChecks.push(check);
         const isCovered = plugin.steady || (plugin.needsRoom && info.template.requests.others.size === 0);
-        if (!isCovered) this.#furtherTests.push(test);
+        if (!isCovered) this.#furtherChecks.push(check);
       }
       const nodes = plugin.candidates?.(info)?.flatMap((name) => state.nodes.get(name) ?? []);
       if (nodes)
         this.shortlist = { plugin, refusal: unsuitable(`node(s) didn't satisfy plugin(s) [${plugin.name}]`), nodes };
     }
     this.#isPlain = this.shortlist === undefined && state.nominated === 0;
+  }
+
+  /** Whether it rests on nothing but the template and the node that it is asked about. */
+  get isLocal(): boolean {
+    return this.#isPlain && this.#wideChecks.length === 0;
+  }
+
+  /**
+   * Makes the attempt valid again, for a pod of the same template, by asking only the filters that are not local.
+   * False if the same ones do not have a say as before, and then the attempt must be dropped.
+   */
+  turnTo(info: PodInfo): boolean {
+    if (!this.#isPlain || this.#state.nominated > 0) return false;
+    this.#state.census.sweep();
+    let renewed = 0;
+    for (const plugin of this.profile.wideFilters) {
+      const test = plugin.filter?.(info);
+      if (test === undefined) continue;
+      const check = this.#wideChecks[renewed++];
+      if (typeof test === 'object' || check?.plugin !== plugin) return false;
+      check.test = test;
+    }
+    if (renewed < this.#wideChecks.length) return false;
+    this.info = info;
+    return true;
   }
 
   /** Undefined if the pod fits, both with and without the pods that the node has been promised to. */
@@ -79,12 +107,31 @@ export class Attempt {
   fits(node: NodeInfo): boolean {
     const { cpu, memory } = this.info.template.requests;
     if (this.#needsRoom && !node.hasRoomFor(cpu, memory)) return false;
-    const isPlain =
-      this.#isPlain && node.passedRules === this.info.template.nodeRules && node.passedProfile === this.profile;
-    if (!isPlain) return this.verdictOn(node) === undefined;
-    const tests = this.#furtherTests;
-    for (let i = 0; i < tests.length; i++) if ((tests[i] as NodeFilter)(node) !== undefined) return false;
-    return true;
+    return this.#isPlain && this.#hasPassed(node)
+      ? this.#passesFurtherChecks(node)
+      : this.verdictOn(node) === undefined;
+  }
+
+  /**
+   * Goes round the `slots` of the node table, beginning at position `from`, and offers the nodes that fit until `take`
+   * says that it has enough. Gives the position after the last node that it looked at.
+   */
+  search(slots: readonly number[], from: number, take: (node: NodeInfo) => boolean): number {
+    const { table } = this.#state;
+    const { requests, nodeRules } = this.info.template;
+    const { cpu, memory } = requests;
+    const needsRoom = this.#needsRoom;
+    let at = from;
+    for (let left = slots.length; left > 0; left--) {
+      if (at >= slots.length) at = 0;
+      const slot = slots[at++] as number;
+      if (needsRoom && !table.hasRoomAt(slot, cpu, memory)) continue;
+      const node = table.nodeAt(slot);
+      const isPlain = this.#isPlain && table.hasPassedAt(slot, nodeRules, this.profile);
+      const fits = isPlain ? this.#passesFurtherChecks(node) : this.verdictOn(node) === undefined;
+      if (fits && take(node)) break;
+    }
+    return at;
   }
 
   /** A test made of the filters that stay valid after this attempt. A node that it refuses is certainly refused. */
@@ -112,24 +159,42 @@ export class Attempt {
   /** The nodes that share the highest total. */
   best(nodes: readonly NodeInfo[]): readonly NodeInfo[] {
     if (nodes.length <= 1) return nodes;
-    const totals = Array<number>(nodes.length).fill(0);
-    for (const { weight, scores } of this.scores(nodes)) {
-      for (let i = 0; i < totals.length; i++) totals[i] = (totals[i] as number) + weight * (scores[i] as number);
-    }
+    const opinions = this.scores(nodes);
+    let best: NodeInfo[] = [];
     let highest = 0;
-    for (let i = 0; i < totals.length; i++) if ((totals[i] as number) > highest) highest = totals[i] as number;
-    return nodes.filter((_, i) => totals[i] === highest);
+    for (let i = 0; i < nodes.length; i++) {
+      let total = 0;
+      for (let k = 0; k < opinions.length; k++) {
+        const { weight, scores } = opinions[k] as PluginScores;
+        total += weight * (scores[i] as number);
+      }
+      if (total > highest) {
+        highest = total;
+        best = [nodes[i] as NodeInfo];
+      } else if (total === highest) best.push(nodes[i] as NodeInfo);
+    }
+    return best;
+  }
+
+  #hasPassed(node: NodeInfo): boolean {
+    const { table } = this.#state;
+    return table.has(node) && table.hasPassedAt(node.slot, this.info.template.nodeRules, this.profile);
+  }
+
+  #passesFurtherChecks(node: NodeInfo): boolean {
+    const checks = this.#furtherChecks;
+    for (let i = 0; i < checks.length; i++) if ((checks[i] as Check).test(node) !== undefined) return false;
+    return true;
   }
 
   #check(node: NodeInfo): Verdict | undefined {
-    const { nodeRules } = this.info.template;
-    const hasPassed = node.passedRules === nodeRules && node.passedProfile === this.profile;
+    const { table } = this.#state;
+    const hasPassed = this.#hasPassed(node);
     const checks = hasPassed ? this.#unsteadyChecks : this.#checks;
     for (let i = 0; i < checks.length; i++) {
       const check = checks[i] as Check;
-      if (i === this.#steadyEnd && !hasPassed) {
-        node.passedRules = nodeRules;
-        node.passedProfile = this.profile;
+      if (i === this.#steadyEnd && !hasPassed && table.has(node)) {
+        table.setPassedAt(node.slot, this.info.template.nodeRules, this.profile);
       }
       const refusal = check.test(node);
       if (refusal === undefined) continue;

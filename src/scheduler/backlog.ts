@@ -105,6 +105,7 @@ export class Backlog {
 
   #onPod(pod: Pod | undefined, previous: Pod | undefined, key: string): void {
     if (pod === undefined || isTerminal(pod)) {
+      if (previous?.spec.nodeName && isTerminal(previous)) return;
       this.#forget(key);
       this.#vacate(key);
     } else if (pod.spec.nodeName) {
@@ -118,7 +119,7 @@ export class Backlog {
 
   #onBoundPod(pod: Pod, nodeName: string, key: string): void {
     const before = this.#state.placement(key);
-    const after = this.#state.setPod(pod, nodeName);
+    const after = this.#state.setPod(key, pod, nodeName);
     if (after === undefined) return;
     if (before?.nodeName === nodeName && before.template.id === after.template.id) {
       this.queue.consider({ type: 'pod-leaving', other: after });
@@ -147,7 +148,7 @@ export class Backlog {
   #admit(pod: Pod, key: string): void {
     const profile = this.#profiles.for(pod);
     if (profile === undefined || this.#state.placement(key) || this.#failures.get(key)?.timer) return;
-    const info = this.#state.describe(pod);
+    const info = this.#state.describe(pod, key);
     const known = this.queue.get(key);
     const isAlike = known?.template.id === info.template.id;
     if (isAlike && (profile.groupsPods || equal(known.pod.metadata.annotations, pod.metadata.annotations))) {
@@ -160,7 +161,14 @@ export class Backlog {
     if (gate) this.#held.set(gate.name, (this.#held.get(gate.name) ?? new Set<string>()).add(key));
     else {
       const nominated = known ? known.nominated : this.#state.nodes.get(pod.status.nominatedNodeName ?? '');
-      this.#enqueue({ ...info, key, profile, nominated, arrival: known?.arrival ?? this.#arrivals++ });
+      this.#enqueue({
+        key,
+        pod,
+        template: info.template,
+        profile,
+        nominated,
+        arrival: known?.arrival ?? this.#arrivals++,
+      });
     }
   }
 
@@ -172,7 +180,7 @@ export class Backlog {
   }
 
   #withdraw(key: string): void {
-    for (const keys of this.#held.values()) keys.delete(key);
+    if (this.#held.size > 0) for (const keys of this.#held.values()) keys.delete(key);
     const waiting = this.queue.remove(key);
     if (waiting?.nominated === undefined) return;
     const { nominees } = waiting.nominated;
@@ -184,6 +192,7 @@ export class Backlog {
 
   #forget(key: string): void {
     this.#withdraw(key);
+    if (this.#failures.size === 0) return;
     this.#failures.get(key)?.timer?.cancel();
     this.#failures.delete(key);
   }

@@ -50,12 +50,7 @@ export class Binder {
       if (reservation) reservations.push({ plugin: plugin.name, reservation });
     }
     const binding = { waiting, node, reservations };
-    this.#step(binding, async () => {
-      for (const { plugin, reservation } of reservations) {
-        await reservation.commit().catch((error: unknown) => Promise.reject(failure('PreBind', plugin, error)));
-      }
-      await this.#bindIfReady(binding);
-    });
+    this.#step(binding, () => (reservations.length === 0 ? this.#bind(binding) : this.#commit(binding)));
   }
 
   /** An object has changed that a binding may be waiting for. */
@@ -65,8 +60,15 @@ export class Binder {
     for (const binding of bindings ?? []) this.#resume(binding, () => this.#bindIfReady(binding));
   }
 
+  async #commit(binding: Binding): Promise<void> {
+    for (const { plugin, reservation } of binding.reservations) {
+      await reservation.commit().catch((error: unknown) => Promise.reject(failure('PreBind', plugin, error)));
+    }
+    await this.#bindIfReady(binding);
+  }
+
   async #bindIfReady(binding: Binding): Promise<void> {
-    const { waiting, node, reservations } = binding;
+    const { waiting, reservations } = binding;
     const { metadata } = waiting.pod;
     for (const { plugin, reservation } of reservations) {
       if (this.#context.informers.of(Pod).get(metadata)?.metadata.uid !== metadata.uid)
@@ -79,12 +81,16 @@ export class Binder {
       }
       if (awaited !== undefined) return this.#block(binding, plugin, awaited);
     }
+    await this.#bind(binding);
+    await this.#finish(binding, true);
+  }
+
+  async #bind({ waiting, node }: Binding): Promise<void> {
     try {
       await this.#writer.bind(waiting.pod, node.name, waiting.profile.settings.schedulerName);
     } catch (error) {
       throw failure('Bind', 'DefaultBinder', error);
     }
-    await this.#finish(binding, true);
   }
 
   #block(binding: Binding, plugin: string, awaited: string): void {

@@ -28,7 +28,7 @@ const REMEMBERED_REASONS = 64;
 const candidateOf = (info: NodeInfo): CandidateNode => ({
   node: info.node,
   get pods() {
-    return Array.from(info.pods, ({ pod }) => pod);
+    return info.pods.map(({ pod }) => pod);
   },
 });
 

@@ -54,7 +54,7 @@ export interface Plugin {
   readonly name: string;
   /** Kinds besides nodes and pods that it looks at. Their changes are offered to `mayHelp`. */
   readonly reads?: readonly Kind<KubeObject>[];
-  /** Set if its filter depends on nothing but the pod, the node and the pods on that node. */
+  /** Set if its filter depends only on the node, its pods, and the template's `nodeRules`, `requests` and `hostPorts`. */
   readonly local?: boolean;
   /** Set if its filter depends on nothing but the Node object and what `Template.nodeRules` covers. */
   readonly steady?: boolean;
@@ -64,7 +64,7 @@ export interface Plugin {
   load?(): Promise<void> | undefined;
   /** Whether the pod must not be tried yet. Asked again when the pod or a kind that the plugin reads changes. */
   holdsBack?(pod: PodInfo): boolean;
-  /** The only nodes worth a look, if it can tell. */
+  /** The only nodes worth a look, if it can tell from the pod's template. */
   candidates?(pod: PodInfo): readonly string[] | undefined;
   /** Does the work that is the same for every node. Gives the test for one, a refusal of all, or no opinion. */
   filter?(pod: PodInfo): NodeFilter | Refusal | undefined;
@@ -82,6 +82,7 @@ export interface PluginContext extends ComponentContext {
 
 /** Scales so that the highest becomes `MAX_SCORE`. Undefined if all are zero. */
 export function scaledToHighest(scores: readonly number[]): number[] | undefined {
-  const highest = scores.reduce((most, score) => Math.max(most, score), 0);
+  let highest = 0;
+  for (let i = 0; i < scores.length; i++) if ((scores[i] as number) > highest) highest = scores[i] as number;
   return highest === 0 ? undefined : scores.map((score) => Math.floor((MAX_SCORE * score) / highest));
 }

@@ -65,9 +65,7 @@ export class Preemption {
     if (!nominated || attempt.verdictOn(nominated)?.refusal.preemptionMayHelp === false) return undefined;
     const isLeaving = (other: PodInfo): boolean =>
       other.template.priority < template.priority && isPreempted(other.pod);
-    return [...nominated.pods].some(isLeaving)
-      ? 'not eligible due to a terminating pod on the nominated node.'
-      : undefined;
+    return nominated.pods.some(isLeaving) ? 'not eligible due to a terminating pod on the nominated node.' : undefined;
   }
 
   /** The least harmful way to make room on one of the `crowded` nodes; or why there is none. */
@@ -97,7 +95,7 @@ export class Preemption {
   /** Takes every lesser pod off the node, then puts back as many as still leave room, those under a budget first. */
   on(attempt: Attempt, node: NodeInfo): Eviction | Refusal {
     const { priority } = attempt.info.template;
-    const lesser = [...node.pods].filter(({ template }) => template.priority < priority);
+    const lesser = node.pods.filter(({ template }) => template.priority < priority);
     if (lesser.length === 0) return NO_VICTIMS;
     const absent = new Set(lesser);
     for (const pod of absent) this.#state.count(pod, node, -1);

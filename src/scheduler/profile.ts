@@ -94,6 +94,8 @@ export interface Profile {
   readonly gates: readonly Plugin[];
   readonly remedies: readonly Plugin[];
   readonly filters: readonly Plugin[];
+  /** The filters that are not `local`. */
+  readonly wideFilters: readonly Plugin[];
   readonly scorers: readonly { readonly plugin: Plugin; readonly weight: number }[];
 }
 
@@ -123,11 +125,13 @@ function buildProfile(settings: ProfileSettings, context: PluginContext, custom:
   const named = (name: string): Plugin[] => builtIn.filter((plugin) => plugin.name === name);
   const added = custom.map((each) => ({ plugin: adaptPlugin(each), weight: each.weight ?? 1 }));
   const { preEnqueue, filter, postFilter, score } = settings.plugins;
+  const filters = [...filter.flatMap(named), ...added.map(({ plugin }) => plugin)];
   return {
     settings,
     groupsPods: custom.every((plugin) => plugin.filter === undefined),
     gates: preEnqueue.flatMap(named),
-    filters: [...filter.flatMap(named), ...added.map(({ plugin }) => plugin)],
+    filters,
+    wideFilters: filters.filter(({ local }) => !local),
     remedies: postFilter.flatMap(named),
     scorers: [...score.flatMap(({ name, weight }) => named(name).map((plugin) => ({ plugin, weight }))), ...added],
   };
@@ -174,7 +178,11 @@ export class Profiles {
 
   /** Await this right before making an attempt. */
   loading(): Promise<unknown> | undefined {
-    const loads = this.#loaders.flatMap((plugin) => plugin.load?.() ?? []);
-    return loads.length > 0 ? Promise.all(loads) : undefined;
+    let loads: Promise<void>[] | undefined;
+    for (const plugin of this.#loaders) {
+      const load = plugin.load?.();
+      if (load) (loads ??= []).push(load);
+    }
+    return loads && Promise.all(loads);
   }
 }

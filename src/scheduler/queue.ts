@@ -1,11 +1,11 @@
 // Pods that wait for a node. Interchangeable pods wait as one group, so a change costs one try however many they are.
+import { Heap, type HeapItem } from './heap.ts';
+import { Line, type Spot } from './line.ts';
 import type { Change, NodeFilter, Plugin } from './plugin.ts';
 import type { Profile } from './profile.ts';
 import type { NodeInfo, PodInfo } from './state/node-info.ts';
-import { SortedMap } from '../kube/sorted-map.ts';
 
 export interface Waiting extends PodInfo {
-  readonly key: string;
   readonly profile: Profile;
   /** Its place in line among pods of its priority. */
   readonly arrival: number;
@@ -19,9 +19,9 @@ export interface Setback {
   readonly mayPreempt: boolean;
 }
 
-export interface Group {
+export interface Group extends HeapItem {
   readonly id: string;
-  readonly members: SortedMap<number, Waiting>;
+  readonly members: Line<Waiting>;
   /** The members that have not been told yet why they wait. */
   readonly untold: Set<Waiting>;
   first: Waiting;
@@ -34,8 +34,8 @@ export interface Group {
 /** Beyond this, a search of the whole cluster is simpler than keeping a list. */
 const MOST_LEADS = 100;
 
-const ascending = (a: number, b: number): number => a - b;
-const inLine = (a: Waiting, b: Waiting): number => b.template.priority - a.template.priority || a.arrival - b.arrival;
+const inLine = ({ first: a }: Group, { first: b }: Group): number =>
+  b.template.priority - a.template.priority || a.arrival - b.arrival;
 
 function isPromising(node: NodeInfo, { setback, first }: Group, lowestPriority: number): boolean {
   const refusal = setback?.screen(node);
@@ -45,9 +45,9 @@ function isPromising(node: NodeInfo, { setback, first }: Group, lowestPriority: 
 
 export class SchedulingQueue {
   readonly #groups = new Map<string, Group>();
-  readonly #byPod = new Map<string, { readonly waiting: Waiting; readonly group: Group }>();
+  readonly #byPod = new Map<string, { readonly spot: Spot<Waiting>; readonly group: Group }>();
   /** The groups that are worth a try, by their first member. */
-  readonly #due = new SortedMap<Waiting, Group>(undefined, inLine);
+  readonly #due = new Heap(inLine);
   readonly #setBack = new Set<Group>();
   readonly #byRefuser = new Map<Plugin, Set<Group>>();
   readonly #improved = new Set<NodeInfo>();
@@ -62,30 +62,18 @@ export class SchedulingQueue {
   }
 
   get hasWork(): boolean {
-    return this.#due.size > 0 || this.#improved.size > 0;
+    return this.#due.least !== undefined || this.#improved.size > 0;
   }
 
   get(key: string): Waiting | undefined {
-    return this.#byPod.get(key)?.waiting;
+    return this.#byPod.get(key)?.spot.item;
   }
 
   add(waiting: Waiting, groupId: string): Group {
-    const group = this.#groups.get(groupId) ?? {
-      id: groupId,
-      members: new SortedMap<number, Waiting>(undefined, ascending),
-      untold: new Set<Waiting>(),
-      first: waiting,
-      setback: undefined,
-      leads: new Set<NodeInfo>(),
-    };
-    this.#groups.set(groupId, group);
-    this.#byPod.set(waiting.key, { waiting, group });
-    group.members.set(waiting.arrival, waiting);
+    const group = this.#groups.get(groupId) ?? this.#found(groupId, waiting);
+    this.#byPod.set(waiting.key, { spot: group.members.join(waiting), group });
     group.untold.add(waiting);
-    if (waiting.arrival < group.first.arrival) {
-      this.#due.delete(group.first);
-      group.first = waiting;
-    }
+    if (waiting.arrival < group.first.arrival) group.first = waiting;
     this.#reopen(group);
     return group;
   }
@@ -93,17 +81,18 @@ export class SchedulingQueue {
   remove(key: string): Waiting | undefined {
     const entry = this.#byPod.get(key);
     if (entry === undefined) return undefined;
-    const { waiting, group } = entry;
+    const { spot, group } = entry;
+    const waiting = spot.item;
     this.#byPod.delete(key);
-    group.members.delete(waiting.arrival);
+    group.members.leave(spot);
     group.untold.delete(waiting);
     if (waiting !== group.first) return waiting;
-    const wasDue = this.#due.delete(waiting);
-    const next = group.members.get(group.members.minKey() ?? -1);
+    const next = group.members.first;
     if (next) {
       group.first = next;
-      if (wasDue) this.#due.set(next, group);
+      if (this.#due.has(group)) this.#due.put(group);
     } else {
+      this.#due.delete(group);
       this.#groups.delete(group.id);
       this.#clearSetback(group);
     }
@@ -114,20 +103,20 @@ export class SchedulingQueue {
   next(lowestPriority: number): Group | undefined {
     if (this.#improved.size > 0) {
       while (this.#round.groups.length > 0) this.#offer(lowestPriority);
-      this.#round = { nodes: [...this.#improved], groups: [...this.#setBack].sort((a, b) => inLine(b.first, a.first)) };
+      this.#round = { nodes: [...this.#improved], groups: [...this.#setBack].sort((a, b) => inLine(b, a)) };
       this.#improved.clear();
     }
     for (;;) {
-      const first = this.#due.minKey();
+      const due = this.#due.least;
       const stuck = this.#round.groups.at(-1);
-      if (!stuck || (first && inLine(first, stuck.first) < 0)) return first && this.#due.get(first);
+      if (!stuck || (due && inLine(due, stuck) < 0)) return due;
       this.#offer(lowestPriority);
     }
   }
 
   /** Sets a group aside until something changes. Without a setback, the one that it had still holds. */
   park(group: Group, setback?: Setback): void {
-    this.#due.delete(group.first);
+    this.#due.delete(group);
     group.leads.clear();
     if (setback === undefined) return;
     this.#clearSetback(group);
@@ -140,7 +129,7 @@ export class SchedulingQueue {
 
   /** The members to tell why they wait: those that have never been told, and the first few. */
   takeAudience(group: Group, few: number): Set<Waiting> {
-    const audience = new Set([...group.members.toArray(few).map(([, waiting]) => waiting), ...group.untold]);
+    const audience = new Set([...group.members.firstFew(few), ...group.untold]);
     group.untold.clear();
     return audience;
   }
@@ -152,6 +141,7 @@ export class SchedulingQueue {
 
   /** Offers a change to the plugins that have refused pods. */
   consider(change: Change): void {
+    if (this.#setBack.size === 0) return;
     for (const [plugin, groups] of this.#byRefuser) {
       if (change.type === 'object' && !plugin.reads?.some((kind) => kind === change.kind)) continue;
       for (const group of groups) if (plugin.mayHelp?.(change, group.first)) this.#reopen(group);
@@ -162,6 +152,20 @@ export class SchedulingQueue {
     for (const group of this.#setBack) this.#reopen(group);
   }
 
+  #found(id: string, first: Waiting): Group {
+    const group: Group = {
+      id,
+      members: new Line(),
+      untold: new Set(),
+      first,
+      setback: undefined,
+      leads: new Set(),
+      heapIndex: -1,
+    };
+    this.#groups.set(id, group);
+    return group;
+  }
+
   /** Offers the round's nodes to the next stuck group in line. */
   #offer(lowestPriority: number): void {
     const group = this.#round.groups.pop();
@@ -169,18 +173,20 @@ export class SchedulingQueue {
     const { leads } = group;
     for (const node of this.#round.nodes) if (isPromising(node, group, lowestPriority)) leads.add(node);
     if (leads.size > MOST_LEADS) this.#reopen(group);
-    else if (leads.size > 0) this.#due.set(group.first, group);
+    else if (leads.size > 0) this.#due.put(group);
   }
 
   #reopen(group: Group): void {
     this.#clearSetback(group);
-    this.#due.set(group.first, group);
+    this.#due.put(group);
   }
 
   #clearSetback(group: Group): void {
-    for (const plugin of group.setback?.refusers ?? []) this.#byRefuser.get(plugin)?.delete(group);
+    // `clear` allocates a new table, even for an empty set.
+    if (group.leads.size > 0) group.leads.clear();
+    if (group.setback === undefined) return;
+    for (const plugin of group.setback.refusers) this.#byRefuser.get(plugin)?.delete(group);
     this.#setBack.delete(group);
     group.setback = undefined;
-    group.leads.clear();
   }
 }

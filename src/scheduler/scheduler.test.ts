@@ -11,9 +11,9 @@ import {
   whyPending,
   ZONE,
 } from '../../test/support/scheduling.ts';
-import { selecting } from '../../test/support/workloads.ts';
+import { type Stage, selecting } from '../../test/support/workloads.ts';
 import { Random } from '../clock/random.ts';
-import { Deployment, Node, Pod, PriorityClass } from '../kube/types.ts';
+import { Deployment, Node, Pod, PriorityClass, Service } from '../kube/types.ts';
 
 const term = (app: string, topologyKey: string) => ({ labelSelector: { matchLabels: { app } }, topologyKey });
 const required = (app: string, key: string) => ({ requiredDuringSchedulingIgnoredDuringExecution: [term(app, key)] });
@@ -88,6 +88,57 @@ test('a zone that is relabelled is counted afresh', async () => {
   expect((await podCounts(stage)).pending).toBe(2);
   await stage.patch(Node, 'a', { metadata: { labels: { [ZONE]: 'west' } } });
   expect(await podCounts(stage)).toEqual({ a: 1, b: 1, pending: 1 });
+});
+
+describe('what was worked out for one pod is not held against the next of its kind', () => {
+  const scale = (stage: Stage, replicas: number) => stage.patch(Deployment, 'web', { spec: { replicas } });
+
+  test('when a pod with an anti-affinity has arrived', async () => {
+    const stage = await startScheduling();
+    await addNode(stage, 'a');
+    await stage.create(Deployment, 'web', { replicas: 1, ...selecting('web') });
+    await addPod(stage, 'loner', { nodeName: 'a', affinity: { podAntiAffinity: required('web', HOST) } });
+    await scale(stage, 2);
+    expect(await podCounts(stage)).toEqual({ a: 2, pending: 1 });
+  });
+
+  test('when a taint has taken a node out of a spread', async () => {
+    const stage = await startScheduling();
+    for (const name of ['a', 'b']) await addNode(stage, name, name);
+    const rule = { ...term('web', ZONE), maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', nodeTaintsPolicy: 'Honor' };
+    await stage.create(Deployment, 'web', { replicas: 2, ...selecting('web', { topologySpreadConstraints: [rule] }) });
+    await stage.patch(Node, 'b', { spec: { taints: [{ key: 'team', effect: 'NoSchedule' }] } });
+    await scale(stage, 5);
+    expect(await podCounts(stage)).toEqual({ a: 4, b: 1 });
+    await stage.patch(Node, 'b', { spec: { taints: null } });
+    await scale(stage, 8);
+    expect(await podCounts(stage)).toEqual({ a: 4, b: 4 });
+  });
+
+  test('when a Service has made the two siblings', async () => {
+    const stage = await startScheduling();
+    for (const name of ['a', 'b']) await addNode(stage, name, name);
+    await addPod(stage, 'big', { ...needing('1'), nodeName: 'b' });
+    for (const name of ['one', 'two']) await addPod(stage, name, {}, 'web');
+    expect(await podCounts(stage)).toEqual({ a: 2, b: 1 });
+    await stage.create(Service, 'web', { selector: { app: 'web' }, ports: [{ port: 80 }] });
+    await addPod(stage, 'three', {}, 'web');
+    expect(await nodeOf(stage, 'three')).toBe('b');
+  });
+
+  test('when a node refuses it for another reason, or has been replaced', async () => {
+    const stage = await startScheduling();
+    await addNode(stage, 'a');
+    await addPod(stage, 'one', needing('5'));
+    expect(await whyPending(stage, 'one')).toContain('1 Insufficient cpu');
+    await stage.patch(Node, 'a', { spec: { unschedulable: true } });
+    await addPod(stage, 'two', needing('5'));
+    expect(await whyPending(stage, 'two')).toContain('1 node(s) were unschedulable');
+    await stage.delete(Node, 'a');
+    await addNode(stage, 'b');
+    await addPod(stage, 'three', needing('5'));
+    expect(await whyPending(stage, 'three')).toContain('1 Insufficient cpu');
+  });
 });
 
 test('preemptors evict no more than they need, and keep the room that they make', async () => {

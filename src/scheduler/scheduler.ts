@@ -1,22 +1,22 @@
 // The loop: takes the next pod in line, and binds it, makes room for it, or says why it waits.
 import type { ComponentContext } from '../client/component.ts';
 import { messageOf } from '../kube/errors.ts';
-import { keyOf } from '../kube/kind.ts';
 import { Node, Pod, PodDisruptionBudget } from '../kube/types.ts';
-import { Attempt } from './attempt.ts';
+import type { Attempt } from './attempt.ts';
+import { Attempts } from './attempts.ts';
 import { Backlog } from './backlog.ts';
 import { Binder } from './binder.ts';
 import { Outbox } from './outbox.ts';
 import { type Eviction, isPreempted, Preemption } from './preemption.ts';
 import { Profiles, type SchedulerSettings } from './profile.ts';
 import type { Group, Setback, Waiting } from './queue.ts';
-import { diagnose, NodeSearch } from './search.ts';
+import { NodeSearch } from './search.ts';
 import { ClusterState } from './state/cluster-state.ts';
 import type { NodeInfo } from './state/node-info.ts';
 import { Writer } from './writer.ts';
 
 /** How many pods at the front of a group have their message brought up to date when the group fails again. */
-const REMINDED = 10;
+const REMINDED = 11;
 
 /** Resolves once the scheduler is at work. It stops when the context's signal aborts. */
 export async function startScheduler(context: ComponentContext, settings: SchedulerSettings = {}): Promise<void> {
@@ -27,6 +27,7 @@ class Scheduler {
   readonly #context: ComponentContext;
   readonly #state = new ClusterState();
   readonly #search = new NodeSearch(this.#state);
+  readonly #attempts = new Attempts(this.#state);
   readonly #profiles: Profiles;
   readonly #backlog: Backlog;
   readonly #preemption: Preemption;
@@ -84,7 +85,7 @@ class Scheduler {
 
   #schedule(group: Group): Promise<void> | undefined {
     const { first, setback } = group;
-    const attempt = new Attempt(first, first.profile, this.#state);
+    const attempt = this.#attempts.reuse(first) ?? this.#attempts.make(first, first.profile);
     const leads = setback && [...group.leads].filter((node) => this.#state.has(node));
     const node = this.#choose(attempt, first.nominated, leads);
     if (node) {
@@ -117,7 +118,7 @@ class Scheduler {
   async #turnAway(group: Group, attempt: Attempt): Promise<void> {
     const { first } = group;
     const { pod, profile } = first;
-    const { message, refusers, crowded } = diagnose(attempt, this.#state);
+    const { message, refusers, crowded } = this.#search.diagnose(attempt);
     const preempts = profile.settings.plugins.postFilter.includes('DefaultPreemption');
     const setback = {
       refusers,
@@ -160,7 +161,7 @@ class Scheduler {
   /** The loop waits for this, so that the next pod sees which pods are already leaving. */
   async #evict({ pod, template, profile }: Waiting, { node, victims }: Eviction): Promise<void> {
     for (const outranked of node.nominees.filter((other) => other.template.priority < template.priority)) {
-      const waiting = this.#backlog.queue.get(keyOf(outranked.pod.metadata));
+      const waiting = this.#backlog.queue.get(outranked.key);
       if (waiting) this.#backlog.nominate(waiting, undefined);
     }
     const { schedulerName } = profile.settings;

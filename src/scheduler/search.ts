@@ -1,9 +1,10 @@
 // Finding the nodes that a pod fits on, and saying why when there are none.
-import { type Attempt, summarise, type Verdict } from './attempt.ts';
-import type { Plugin } from './plugin.ts';
+import { type Attempt, summarise } from './attempt.ts';
+import type { Plugin, Refusal } from './plugin.ts';
 import type { ClusterState } from './state/cluster-state.ts';
 import type { NodeInfo } from './state/node-info.ts';
 import { bump } from './state/topology.ts';
+import { VerdictMemo } from './verdict-memo.ts';
 
 export interface Diagnosis {
   readonly message: string;
@@ -23,48 +24,54 @@ function sampleSize(nodes: number, percentage: number): number {
 /** Each search goes on from where the last one stopped, so that every node gets its turn. */
 export class NodeSearch {
   readonly #state: ClusterState;
+  readonly #verdicts: VerdictMemo;
   #position = 0;
 
   constructor(state: ClusterState) {
     this.#state = state;
+    this.#verdicts = new VerdictMemo(state.table);
   }
 
   fitting(attempt: Attempt): NodeInfo[] {
     if (attempt.veto) return [];
     if (attempt.shortlist) return attempt.shortlist.nodes.filter((node) => attempt.fits(node));
-    const nodes = this.#state.rotation;
+    const slots = this.#state.table.rotation;
     const { scorers, settings } = attempt.profile;
-    const enough = scorers.length === 0 ? 1 : sampleSize(nodes.length, settings.percentageOfNodesToScore);
+    const enough = scorers.length === 0 ? 1 : sampleSize(slots.length, settings.percentageOfNodesToScore);
     const found: NodeInfo[] = [];
-    for (let left = nodes.length; left > 0 && found.length < enough; left--) {
-      if (this.#position >= nodes.length) this.#position = 0;
-      const node = nodes[this.#position++];
-      if (node && attempt.fits(node)) found.push(node);
-    }
+    this.#position = attempt.search(slots, this.#position, (node) => found.push(node) >= enough);
     return found;
   }
-}
 
-export function diagnose(attempt: Attempt, state: ClusterState): Diagnosis {
-  const { veto, shortlist } = attempt;
-  const total = state.nodes.size;
-  if (veto) {
-    const message = `0/${total} nodes are available: ${veto.refusal.reasons.join(', ')}.`;
-    return { message, refusers: new Set([veto.plugin]), crowded: [] };
+  diagnose(attempt: Attempt): Diagnosis {
+    const { veto, shortlist } = attempt;
+    const { nodes, table } = this.#state;
+    const total = nodes.size;
+    if (veto) {
+      const message = `0/${total} nodes are available: ${veto.refusal.reasons.join(', ')}.`;
+      return { message, refusers: new Set([veto.plugin]), crowded: [] };
+    }
+    const refusals = new Map<Refusal, number>(shortlist && [[shortlist.refusal, total - shortlist.nodes.length]]);
+    const refusers = new Set<Plugin>(shortlist && [shortlist.plugin]);
+    const crowded: NodeInfo[] = [];
+    const verdictAt = this.#verdicts.judgeFor(attempt);
+    // Neighbours are mostly refused for one reason, and are counted in together.
+    let latest: Refusal | undefined;
+    let run = 0;
+    for (const slot of shortlist?.nodes.map(({ slot }) => slot) ?? table.rotation) {
+      const verdict = verdictAt(slot);
+      if (verdict === undefined) continue;
+      const { plugin, refusal } = verdict;
+      if (refusal !== latest) {
+        if (latest) bump(refusals, latest, run);
+        refusers.add(plugin);
+        latest = refusal;
+        run = 0;
+      }
+      run++;
+      if (refusal.preemptionMayHelp) crowded.push(table.nodeAt(slot));
+    }
+    if (latest) bump(refusals, latest, run);
+    return { message: summarise(total, refusals), refusers, crowded };
   }
-  const verdicts = new Map<Verdict, number>(shortlist && [[shortlist, total - shortlist.nodes.length]]);
-  const crowded: NodeInfo[] = [];
-  for (const node of shortlist?.nodes ?? state.rotation) {
-    const verdict = attempt.verdictOn(node);
-    if (verdict) bump(verdicts, verdict, 1);
-    if (verdict?.refusal.preemptionMayHelp) crowded.push(node);
-  }
-  return {
-    message: summarise(
-      total,
-      [...verdicts].map(([{ refusal }, count]) => [refusal, count]),
-    ),
-    refusers: new Set([...verdicts.keys()].map(({ plugin }) => plugin)),
-    crowded,
-  };
 }

@@ -40,3 +40,29 @@ test('imagined nodes and pods count like real ones, and leave no trace', async (
     await whatIf.imagine(({ nodes }) => [...nodes.values()].map(({ name, requested }) => [name, requested.cpu])),
   ).toEqual([['real', 3000]]);
 });
+
+test('a custom filter sees each pod that is moved, and sees it without a node', async () => {
+  const { client, clock, components, lifetime } = await startCluster({
+    clock: 'virtual',
+    bare: true,
+    scheduler: false,
+  });
+  onTestFinished(() => lifetime.end());
+  await client.create(Node, aNode('real'));
+  await client.patch(Node, { name: 'real' }, 'merge', { spec: { taints: null } });
+  for (const name of ['one', 'two']) {
+    await client.create(Pod, { metadata: { name }, spec: { ...needing('1'), nodeName: 'real' } });
+  }
+  await clock.settle();
+  const seen: string[] = [];
+  const filter = ({ metadata, spec }: Pod): undefined => void seen.push(`${metadata.name} on ${spec.nodeName}`);
+  const whatIf = new WhatIf(components.contextFor('test'), { plugins: [{ name: 'Spy', filter }] });
+
+  await whatIf.imagine((scenario) => {
+    for (const node of scenario.nodes.values()) {
+      for (const info of node.pods.slice())
+        scenario.relocate(info, (attempt) => (attempt.fits(node) ? node : undefined));
+    }
+  });
+  expect(seen).toEqual(['one on undefined', 'two on undefined']);
+});

@@ -5,24 +5,44 @@ import { keyOf } from '../kube/kind.ts';
 import { isTerminal } from '../kube/pods.ts';
 import { Node, Pod } from '../kube/types.ts';
 import { Attempt } from './attempt.ts';
-import { Profiles, type SchedulerSettings } from './profile.ts';
+import { Attempts } from './attempts.ts';
+import { type Profile, Profiles, type SchedulerSettings } from './profile.ts';
 import { ClusterState } from './state/cluster-state.ts';
 import type { NodeInfo, PodInfo } from './state/node-info.ts';
+
+/** Picks a node for a pod, or none. */
+export type Chooser = (attempt: Pick<Attempt, 'fits' | 'search'>) => NodeInfo | undefined;
+
+function unbound({ key, pod, template }: PodInfo): PodInfo {
+  return { key, pod: withField(pod, 'spec', withField(pod.spec, 'nodeName', undefined)), template };
+}
 
 /** The cluster as it is, plus the changes made here. Each change, and undoing it, costs only what it touches. */
 export class Scenario {
   readonly #state: ClusterState;
   readonly #profiles: Profiles;
+  readonly #attempts: Attempts;
   readonly #undo: (() => void)[] = [];
 
-  constructor(state: ClusterState, profiles: Profiles) {
+  constructor(state: ClusterState, profiles: Profiles, attempts: Attempts) {
     this.#state = state;
     this.#profiles = profiles;
+    this.#attempts = attempts;
   }
 
   /** Each with its pods and the totals of their requests. */
   get nodes(): ReadonlyMap<string, NodeInfo> {
     return this.#state.nodes;
+  }
+
+  /** Those of `nodes`, in the same order, for `Attempt.search`. */
+  get slots(): readonly number[] {
+    return this.#state.table.byAge;
+  }
+
+  /** Of any pod on a node. */
+  get lowestPriority(): number {
+    return this.#state.lowestPriority;
   }
 
   /** Adds a node, or replaces the one of that name and keeps its pods. */
@@ -48,24 +68,38 @@ export class Scenario {
   }
 
   /** Moves the pod to the node that `choose` picks while the pod is on none. If it picks none, the pod stays. */
-  relocate(info: PodInfo, choose: (attempt: Attempt) => NodeInfo | undefined): boolean {
-    const putBack = this.checkpoint();
-    this.removePod(info.pod);
-    const attempt = this.#attemptFor(info);
-    const node = attempt.veto ? undefined : choose(attempt);
-    if (node) this.#place(info, node.name);
-    else putBack();
+  relocate(info: PodInfo, choose: Chooser): boolean {
+    const state = this.#state;
+    const placement = state.placement(info.key);
+    if (placement === undefined) {
+      const node = this.#choose(info, choose);
+      if (node) this.#place(info, node.name);
+      return node !== undefined;
+    }
+    const home = placement.nodeName;
+    const moveBack = (): void => {
+      state.lift(placement);
+      state.settle(placement, home);
+    };
+    let node: NodeInfo | undefined;
+    state.lift(placement);
+    try {
+      node = this.#choose(info, choose);
+    } finally {
+      state.settle(placement, node?.name ?? home);
+    }
+    if (node) this.#undo.push(moveBack);
     return node !== undefined;
   }
 
   removePod(pod: Pod): void {
     const placement = this.#state.remove(keyOf(pod.metadata));
-    if (placement) this.#undo.push(() => this.#state.place(placement, placement.nodeName));
+    if (placement) this.#undo.push(() => this.#state.restore(placement));
   }
 
   /** For reasons and scores. The node that the pod is bound to, if any, is ignored. */
   attempt(pod: Pod): Attempt {
-    return this.#attemptFor(this.describe(pod));
+    return new Attempt(unbound(this.describe(pod)), this.#profileOf(pod), this.#state);
   }
 
   /** Gives the function that undoes every change made after this call. */
@@ -76,14 +110,21 @@ export class Scenario {
     };
   }
 
-  #attemptFor({ pod, template }: PodInfo): Attempt {
-    const unbound = withField(pod, 'spec', withField(pod.spec, 'nodeName', undefined));
-    return new Attempt({ pod: unbound, template }, this.#profiles.for(pod) ?? this.#profiles.first, this.#state);
+  #choose(info: PodInfo, choose: Chooser): NodeInfo | undefined {
+    const profile = this.#profileOf(info.pod);
+    // Of the filters that are asked again, only a custom one could tell that the pod has a node.
+    const reused = this.#attempts.reuse(profile.groupsPods ? info : unbound(info));
+    const attempt = reused ?? this.#attempts.make(unbound(info), profile);
+    return attempt.veto ? undefined : choose(attempt);
+  }
+
+  #profileOf(pod: Pod): Profile {
+    return this.#profiles.for(pod) ?? this.#profiles.first;
   }
 
   #place(info: PodInfo, nodeName: string): void {
     this.#state.place(info, nodeName);
-    this.#undo.push(() => this.#state.remove(keyOf(info.pod.metadata)));
+    this.#undo.push(() => this.#state.remove(info.key));
   }
 
   #rememberNode(name: string): void {
@@ -97,6 +138,9 @@ export class WhatIf {
   readonly profiles: Profiles;
   readonly #context: ComponentContext;
   readonly #state = new ClusterState();
+  readonly #attempts = new Attempts(this.#state);
+  /** Once is enough: every informer that the plugins read is started by the constructor. */
+  #synced: Promise<void> | undefined;
 
   constructor(context: ComponentContext, settings: SchedulerSettings = {}) {
     const { informers } = context;
@@ -108,9 +152,9 @@ export class WhatIf {
       if (node) state.setNode(node);
       else state.removeNode(name);
     };
-    const onPod = (pod: Pod | undefined, _: unknown, key: string): void => {
-      if (pod?.spec.nodeName && !isTerminal(pod)) state.setPod(pod, pod.spec.nodeName);
-      else state.remove(key);
+    const onPod = (pod: Pod | undefined, previous: Pod | undefined, key: string): void => {
+      if (pod?.spec.nodeName && !isTerminal(pod)) state.setPod(key, pod, pod.spec.nodeName);
+      else if (previous?.spec.nodeName && !isTerminal(previous)) state.remove(key);
     };
     onStop(context, informers.of(Node).onChange(onNode));
     onStop(context, informers.of(Pod).onChange(onPod));
@@ -118,9 +162,9 @@ export class WhatIf {
 
   /** Runs `explore`, which must not wait for anything, on the present cluster, and undoes all that it changed. */
   async imagine<T>(explore: (scenario: Scenario) => T): Promise<T> {
-    await this.#context.informers.synced();
+    await (this.#synced ??= this.#context.informers.synced());
     await this.profiles.loading();
-    const scenario = new Scenario(this.#state, this.profiles);
+    const scenario = new Scenario(this.#state, this.profiles, this.#attempts);
     const undo = scenario.checkpoint();
     try {
       return explore(scenario);

@@ -12,6 +12,7 @@ export function imageLocality({ state }: PluginContext): Plugin {
   return {
     name: 'ImageLocality',
     score({ pod: { spec } }, nodes) {
+      if (!state.hasImages) return undefined;
       const containers = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
       const images = containers.flatMap(({ image = '' }) => state.nodesWithImage(withTag(image)) ?? []);
       if (images.length === 0) return undefined;

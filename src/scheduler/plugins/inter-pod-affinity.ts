@@ -1,7 +1,7 @@
 import { matches } from '../../kube/selectors.ts';
 import { Namespace, type Pod } from '../../kube/types.ts';
 import { MAX_SCORE, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
-import type { TermHolders } from '../state/census.ts';
+import { podQuery, type TermHolders } from '../state/census.ts';
 import type { NodeInfo, PodInfo } from '../state/node-info.ts';
 import type { AffinityTerm } from '../state/template.ts';
 import { type DomainCounts, Tally } from '../state/topology.ts';
@@ -44,11 +44,13 @@ export function interPodAffinity(
     const names = narrow?.namespaceSelector
       ? namespaces.list().map(({ metadata }) => metadata.name)
       : narrow?.namespaces;
-    return census.tally({
-      selector: terms.flatMap(({ selector }) => selector ?? []),
-      namespaces: names?.filter((name) => terms.every((term) => reaches(term, name))),
-      skipsTerminating: false,
-    });
+    return census.tally(
+      podQuery({
+        selector: terms.flatMap(({ selector }) => selector ?? []),
+        namespaces: names?.filter((name) => terms.every((term) => reaches(term, name))),
+        skipsTerminating: false,
+      }),
+    );
   }
 
   const spread = (tally: Tally, { topologyKey }: AffinityTerm): DomainCounts => tally.by(census.topology(topologyKey));
@@ -89,6 +91,7 @@ export function interPodAffinity(
       };
     },
     score({ pod, template }, nodes) {
+      if (template.terms.length === 0 && census.termCount === 0) return undefined;
       const own = template.terms.filter(({ weight }) => weight !== undefined);
       if (own.length === 0 && ignorePreferredTermsOfExistingPods) return undefined;
       const pulls = [...own.map((term) => ({ term, tally: selectedBy([term]) })), ...termsAbout(pod)]

@@ -1,12 +1,11 @@
 // The plugins that compare a pod with what a node says of itself.
-import { nodeSelectorTest, nodeTermTest, untoleratedTaint } from '../../kube/fit.ts';
-import type { NodeAffinity, NodeSelectorTerm, Taint } from '../../kube/types.ts';
+import { nodeSelectorTest, nodeTermTest, tolerates, untoleratedTaint } from '../../kube/fit.ts';
+import type { NodeAffinity, NodeSelectorTerm, Taint, Toleration } from '../../kube/types.ts';
 import { MAX_SCORE, occupied, type Plugin, scaledToHighest, unsuitable } from '../plugin.ts';
 import type { NodeInfo } from '../state/node-info.ts';
 import { ANY_ADDRESS, type HostPort } from '../state/template.ts';
 
 const CORDON: readonly Taint[] = [{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }];
-const SOFT_EFFECTS = ['PreferNoSchedule'];
 
 const CORDONED = unsuitable('node(s) were unschedulable');
 const TAINTED = unsuitable('node(s) had untolerated taint(s)');
@@ -36,7 +35,13 @@ export const schedulingGates: Plugin = {
   holdsBack: ({ pod }) => pod.spec.schedulingGates !== undefined,
 };
 
-const isTainted = ({ taints }: NodeInfo): boolean => taints !== undefined;
+const hasSoftTaints = ({ softTaints }: NodeInfo): boolean => softTaints !== undefined;
+const coversSoftTaints = ({ effect }: Toleration): boolean => !effect || effect === 'PreferNoSchedule';
+
+function countUntolerated(taints: readonly Taint[], tolerations: readonly Toleration[]): number {
+  if (tolerations.length === 0) return taints.length;
+  return taints.filter((taint) => !tolerations.some((each) => tolerates(each, taint))).length;
+}
 
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
@@ -47,11 +52,22 @@ export const taintToleration: Plugin = {
     return ({ taints }) => (taints && untoleratedTaint(taints, tolerations) ? TAINTED : undefined);
   },
   score({ pod }, nodes) {
-    if (!nodes.some(isTainted)) return undefined;
-    const repels = (taint: Taint): unknown => untoleratedTaint([taint], pod.spec.tolerations, SOFT_EFFECTS);
-    return scaledToHighest(nodes.map(({ taints }) => taints?.filter(repels).length ?? 0))?.map(
-      (score) => MAX_SCORE - score,
-    );
+    if (!nodes.some(hasSoftTaints)) return undefined;
+    const tolerations = pod.spec.tolerations?.filter(coversSoftTaints) ?? [];
+    const scores = Array<number>(nodes.length);
+    let most = 0;
+    for (let i = 0; i < nodes.length; i++) {
+      const { softTaints } = nodes[i] as NodeInfo;
+      const count = softTaints ? countUntolerated(softTaints, tolerations) : 0;
+      scores[i] = count;
+      if (count > most) most = count;
+    }
+    if (most === 0) return undefined;
+    for (let i = 0; i < scores.length; i++) {
+      const count = scores[i] as number;
+      scores[i] = count === 0 ? MAX_SCORE : MAX_SCORE - Math.floor((MAX_SCORE * count) / most);
+    }
+    return scores;
   },
 };
 
@@ -88,6 +104,7 @@ export function nodeAffinity(added?: NodeAffinity): Plugin {
       };
     },
     score({ pod }, nodes) {
+      if (added === undefined && pod.spec.affinity === undefined) return undefined;
       const preferences = [added, pod.spec.affinity?.nodeAffinity]
         .flatMap((affinity) => affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [])
         .map(({ weight, preference }) => ({ weight, holds: nodeTermTest(preference) }));

@@ -1,8 +1,7 @@
 // Whether a node has room, and how good a use of it the pod would make.
 import { MAX_SCORE, type Plugin, type Refusal } from '../plugin.ts';
-import type { NodeInfo } from '../state/node-info.ts';
 import type { Resources } from '../state/resources.ts';
-import { ScoreMemo } from '../state/score-memo.ts';
+import { type NodeScorer, ScoreMemo } from '../state/score-memo.ts';
 
 export interface ResourceWeight {
   readonly name: string;
@@ -76,15 +75,33 @@ function raterFor({ type, requestedToCapacityRatio }: ScoringStrategy): (used: n
   return (used, capacity) => alongShape(requestedToCapacityRatio?.shape ?? [], percent(used, capacity));
 }
 
+function fitScorer(strategy: ScoringStrategy, nominalRequests: Resources): NodeScorer {
+  const rate = raterFor(strategy);
+  const followsShape = strategy.type === 'RequestedToCapacityRatio';
+  const resources = scoredFor(nominalRequests, strategy.resources ?? CPU_AND_MEMORY);
+  return ({ allocatable, nominallyRequested }) => {
+    let sum = 0;
+    let weights = 0;
+    for (const { name, weight } of resources) {
+      const capacity = allocatable.get(name);
+      if (capacity === 0) continue;
+      const score = rate(nominallyRequested.get(name) + nominalRequests.get(name), capacity);
+      if (followsShape && score === 0) continue;
+      sum += score * weight;
+      weights += weight;
+    }
+    if (weights === 0) return 0;
+    return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights);
+  };
+}
+
 export function nodeResourcesFit({
   ignoredResources,
   ignoredResourceGroups,
   scoringStrategy = {},
 }: FitArgs = {}): Plugin {
   const none = new Shortage([], true);
-  const memo = new ScoreMemo();
-  const rate = raterFor(scoringStrategy);
-  const followsShape = scoringStrategy.type === 'RequestedToCapacityRatio';
+  const memo = new ScoreMemo((requests) => fitScorer(scoringStrategy, requests));
   const isIgnored = (name: string): boolean =>
     name.includes('/') &&
     Boolean(ignoredResources?.includes(name) || ignoredResourceGroups?.some((group) => name.startsWith(`${group}/`)));
@@ -107,44 +124,30 @@ export function nodeResourcesFit({
         return shortage === none ? undefined : shortage;
       };
     },
-    score({ template: { nominalRequests } }, nodes) {
-      const resources = scoredFor(nominalRequests, scoringStrategy.resources ?? CPU_AND_MEMORY);
-      return memo.scores(nominalRequests, nodes, ({ allocatable, nominallyRequested }) => {
-        let sum = 0;
-        let weights = 0;
-        for (const { name, weight } of resources) {
-          const capacity = allocatable.get(name);
-          if (capacity === 0) continue;
-          const score = rate(nominallyRequested.get(name) + nominalRequests.get(name), capacity);
-          if (followsShape && score === 0) continue;
-          sum += score * weight;
-          weights += weight;
-        }
-        if (weights === 0) return 0;
-        return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights);
-      });
-    },
+    score: ({ template }, nodes) => memo.scores(template.nominalRequests, nodes),
+  };
+}
+
+function balanceScorer(balanced: readonly ResourceWeight[], requests: Resources): NodeScorer | undefined {
+  const resources = scoredFor(requests, balanced);
+  if (resources.every(({ name }) => requests.get(name) === 0)) return undefined;
+  const shares = new Float64Array(resources.length);
+  return ({ allocatable, requested }) => {
+    let count = 0;
+    for (const { name } of resources) {
+      const capacity = allocatable.get(name);
+      if (capacity > 0) shares[count++] = Math.min((requested.get(name) + requests.get(name)) / capacity, 1);
+    }
+    return Math.floor((1 - deviation(shares, count)) * MAX_SCORE);
   };
 }
 
 /** Favours the nodes on which every resource would be used to the same degree. */
 export function balancedAllocation(balanced: readonly ResourceWeight[] = CPU_AND_MEMORY): Plugin {
-  const memo = new ScoreMemo();
+  const memo = new ScoreMemo((requests) => balanceScorer(balanced, requests));
   return {
     name: 'NodeResourcesBalancedAllocation',
-    score({ template: { requests } }, nodes) {
-      const resources = scoredFor(requests, balanced);
-      if (resources.every(({ name }) => requests.get(name) === 0)) return undefined;
-      const shares = new Float64Array(resources.length);
-      return memo.scores(requests, nodes, ({ allocatable, requested }: NodeInfo) => {
-        let count = 0;
-        for (const { name } of resources) {
-          const capacity = allocatable.get(name);
-          if (capacity > 0) shares[count++] = Math.min((requested.get(name) + requests.get(name)) / capacity, 1);
-        }
-        return Math.floor((1 - deviation(shares, count)) * MAX_SCORE);
-      });
-    },
+    score: ({ template }, nodes) => memo.scores(template.requests, nodes),
   };
 }
 

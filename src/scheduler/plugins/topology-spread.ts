@@ -3,16 +3,20 @@ import { own } from '../../kube/json.ts';
 import { matches, type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Pod, TopologySpreadConstraint } from '../../kube/types.ts';
 import { MAX_SCORE, type NodeFilter, occupied, type Plugin, type PluginContext, unsuitable } from '../plugin.ts';
+import { type PodQuery, podQuery } from '../state/census.ts';
 import type { NodeInfo, PodInfo } from '../state/node-info.ts';
+import type { Template } from '../state/template.ts';
 import { type Domain, HOSTNAME_LABEL, type Scope, Tally, type Topology, ZONE_LABEL } from '../state/topology.ts';
-import { SIBLING_KINDS, siblingSelector } from './siblings.ts';
+import { SIBLING_KINDS, Siblings } from './siblings.ts';
 
 interface Constraint {
   readonly rule: TopologySpreadConstraint;
   readonly selector: Selector | undefined;
+  /** Undefined if it counts no pods. */
+  readonly query: PodQuery | undefined;
 }
 
-interface Measure extends Constraint {
+interface Measure extends Omit<Constraint, 'query'> {
   readonly tally: Tally;
   readonly everywhere: Topology;
   readonly inScope: Topology;
@@ -23,6 +27,7 @@ interface Measure extends Constraint {
 const SKEWED = occupied("node(s) didn't match pod topology spread constraints");
 const UNLABELLED = unsuitable("node(s) didn't match pod topology spread constraints (missing required label)");
 
+const NONE: readonly Constraint[] = [];
 const SYSTEM_DEFAULTS: readonly TopologySpreadConstraint[] = [
   { topologyKey: HOSTNAME_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 3 },
   { topologyKey: ZONE_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 5 },
@@ -34,6 +39,40 @@ function selectorFor({ labelSelector, matchLabelKeys = [] }: TopologySpreadConst
     return value === undefined ? [] : [{ key, operator: '=', values: [value] }];
   });
   return selectorOf(labelSelector)?.concat(sameAsOwn);
+}
+
+function constraintOf(rule: TopologySpreadConstraint, selector: Selector | undefined, { metadata }: Pod): Constraint {
+  const namespaces = [metadata.namespace ?? ''];
+  return {
+    rule,
+    selector,
+    query: selector?.length ? podQuery({ selector, namespaces, skipsTerminating: true }) : undefined,
+  };
+}
+
+/** Gives a pod's constraints that have one action. They are parsed once for each template and set of siblings. */
+function constraintsWith(
+  action: 'DoNotSchedule' | 'ScheduleAnyway',
+  allDefaults: readonly TopologySpreadConstraint[],
+  siblings: Siblings,
+): (info: PodInfo) => readonly Constraint[] {
+  const hasAction = (rule: TopologySpreadConstraint): boolean => rule.whenUnsatisfiable === action;
+  const defaults = allDefaults.filter(hasAction);
+  const parsed = new WeakMap<Template | Selector, readonly Constraint[]>();
+  return (info) => {
+    const { pod, template } = info;
+    const stated = pod.spec.topologySpreadConstraints;
+    if (!stated && defaults.length === 0) return NONE;
+    const selector = stated ? undefined : siblings.selectorFor(info);
+    if (selector?.length === 0) return NONE;
+    let constraints = parsed.get(selector ?? template);
+    if (constraints === undefined) {
+      const rules = stated?.filter(hasAction) ?? defaults;
+      constraints = rules.map((rule) => constraintOf(rule, selector ?? selectorFor(rule, pod), pod));
+      parsed.set(selector ?? template, constraints);
+    }
+    return constraints;
+  };
 }
 
 /** The nodes whose pods count: those that have all the `keys`, and that the pod could use as far as the rule cares. */
@@ -56,21 +95,26 @@ function scopeOf(
 }
 
 /** `listedDefaults` replace the system's, for pods that state no constraints. */
-export function topologySpread(
-  { state: { census }, informers }: PluginContext,
-  listedDefaults?: readonly TopologySpreadConstraint[],
-): Plugin {
-  function constraintsOf(pod: Pod, action: 'DoNotSchedule' | 'ScheduleAnyway'): Constraint[] {
-    const stated = pod.spec.topologySpreadConstraints;
-    const rules = (stated ?? listedDefaults ?? SYSTEM_DEFAULTS).filter((rule) => rule.whenUnsatisfiable === action);
-    if (stated || rules.length === 0) return rules.map((rule) => ({ rule, selector: selectorFor(rule, pod) }));
-    const selector = siblingSelector(pod, informers);
-    return selector.length === 0 ? [] : rules.map((rule) => ({ rule, selector }));
+export function topologySpread(context: PluginContext, listedDefaults?: readonly TopologySpreadConstraint[]): Plugin {
+  const { census } = context.state;
+  const siblings = new Siblings(context);
+  const demandsOf = constraintsWith('DoNotSchedule', listedDefaults ?? SYSTEM_DEFAULTS, siblings);
+  const wishesOf = constraintsWith('ScheduleAnyway', listedDefaults ?? SYSTEM_DEFAULTS, siblings);
+
+  const measured = new WeakMap<readonly Constraint[], { readonly sweeps: number; readonly measures: Measure[] }>();
+
+  /** A list of constraints belongs to one template, and so do its measures. */
+  function measureAll(info: PodInfo, constraints: readonly Constraint[], needsAllKeys: boolean): readonly Measure[] {
+    const known = measured.get(constraints);
+    if (known?.sweeps === census.sweeps) return known.measures;
+    const requiredKeys = needsAllKeys ? constraints.map(({ rule }) => rule.topologyKey) : [];
+    const measures = constraints.map((each) => measure(info, each, requiredKeys));
+    measured.set(constraints, { sweeps: census.sweeps, measures });
+    return measures;
   }
 
-  function measure(info: PodInfo, { rule, selector }: Constraint, requiredKeys: readonly string[]): Measure {
-    const namespaces = [info.pod.metadata.namespace ?? ''];
-    const tally = selector?.length ? census.tally({ selector, namespaces, skipsTerminating: true }) : new Tally();
+  function measure(info: PodInfo, { rule, selector, query }: Constraint, requiredKeys: readonly string[]): Measure {
+    const tally = query ? census.tally(query) : new Tally();
     const everywhere = census.topology(rule.topologyKey);
     const inScope = census.topology(rule.topologyKey, scopeOf(info, rule, requiredKeys));
     /** A node that is out of scope may still lie in a domain that others fill. */
@@ -81,41 +125,44 @@ export function topologySpread(
     return { rule, selector, tally, everywhere, inScope, counter };
   }
 
-  const keysOf = (constraints: readonly Constraint[]): string[] => constraints.map(({ rule }) => rule.topologyKey);
+  /** Shared by all pods, since a typed array is dear to make. */
+  let scratch = new Float64Array(0);
 
   return {
     name: 'PodTopologySpread',
     reads: SIBLING_KINDS,
     filter(info) {
-      const constraints = constraintsOf(info.pod, 'DoNotSchedule');
+      const constraints = demandsOf(info);
       if (constraints.length === 0) return undefined;
-      const tests = constraints.map((constraint) => skewTest(measure(info, constraint, keysOf(constraints)), info.pod));
+      const tests = measureAll(info, constraints, true).map((each) => skewTest(each, info.pod));
       return tests.reduce((first, second) => (node) => first(node) ?? second(node));
     },
     score(info, nodes) {
-      const constraints = constraintsOf(info.pod, 'ScheduleAnyway');
+      const constraints = wishesOf(info);
       if (constraints.length === 0) return undefined;
       // Under the system's defaults a node without a zone still takes part, by its host name.
       const needsAllKeys = info.pod.spec.topologySpreadConstraints !== undefined || listedDefaults !== undefined;
-      const measures = constraints.map((each) => measure(info, each, needsAllKeys ? keysOf(constraints) : []));
+      const measures = measureAll(info, constraints, needsAllKeys);
       const takesPart = (node: NodeInfo): boolean =>
         !needsAllKeys || measures.every(({ everywhere }) => everywhere.domainOf(node));
       const rivals = needsAllKeys ? nodes.filter(takesPart) : nodes;
 
-      const crowding = new Float64Array(rivals.length);
+      if (scratch.length < rivals.length) scratch = new Float64Array(2 * rivals.length);
+      const crowding = scratch.fill(0, 0, rivals.length);
       for (const each of measures) addCrowding(crowding, rivals, each);
-      const scores = leastCrowdedFirst(crowding);
+      const scores = leastCrowdedFirst(crowding, rivals.length);
       let next = 0;
       return rivals.length === nodes.length
         ? scores
         : nodes.map((node) => (takesPart(node) ? (scores[next++] ?? 0) : 0));
     },
-    mayHelp(change, { pod }) {
+    mayHelp(change, info) {
+      const { pod } = info;
       if (change.type === 'node') return true;
       if (change.type === 'object') return pod.spec.topologySpreadConstraints === undefined;
       const { namespace, labels } = change.other.pod.metadata;
       if (namespace !== pod.metadata.namespace) return false;
-      return constraintsOf(pod, 'DoNotSchedule').some(({ selector }) => matches(selector, labels));
+      return demandsOf(info).some(({ selector }) => matches(selector, labels));
     },
   };
 }
@@ -131,7 +178,10 @@ function skewTest({ rule, selector, tally, everywhere, inScope, counter }: Measu
     const domain = everywhere.domainOf(node);
     if (domain === undefined) return UNLABELLED;
     // A zone has hundreds of nodes, and one verdict for them all until the counts change.
-    if (version !== counts.version) [version, visit] = [counts.version, everywhere.newVisit()];
+    if (version !== counts.version) {
+      version = counts.version;
+      visit = everywhere.newVisit();
+    }
     if (domain.visit !== visit) {
       domain.visit = visit;
       domain.noted = countIn(domain) - slack - (hasEnoughDomains ? counts.least : 0);
@@ -175,8 +225,8 @@ function addCrowding(
   }
 }
 
-function leastCrowdedFirst(crowding: Float64Array): number[] {
-  const scores = Array<number>(crowding.length);
+function leastCrowdedFirst(crowding: Float64Array, count: number): number[] {
+  const scores = Array<number>(count);
   let least = Infinity;
   let most = 0;
   for (let i = 0; i < scores.length; i++) {

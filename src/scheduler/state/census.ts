@@ -4,14 +4,21 @@ import { formatSelector, matches, type Selector } from '../../kube/selectors.ts'
 import type { Pod } from '../../kube/types.ts';
 import type { NodeInfo, PodInfo } from './node-info.ts';
 import { isEquality, SelectorIndex } from './selector-index.ts';
-import type { AffinityTerm } from './template.ts';
+import type { AffinityTerm, Template } from './template.ts';
 import { type Scope, Tally, Topology } from './topology.ts';
 
 export interface PodQuery {
+  /** Equal for queries that mean the same. */
+  readonly id: string;
   readonly selector: Selector;
   /** Undefined for all of them. */
   readonly namespaces: readonly string[] | undefined;
   readonly skipsTerminating: boolean;
+}
+
+export function podQuery({ selector, namespaces, skipsTerminating }: Omit<PodQuery, 'id'>): PodQuery {
+  const id = `${namespaces?.join() ?? '*'} ${skipsTerminating} ${formatSelector(selector)}`;
+  return { id, selector, namespaces, skipsTerminating };
 }
 
 /** The placed pods that have one affinity term. */
@@ -21,6 +28,7 @@ export interface TermHolders {
   readonly tally: Tally;
 }
 
+type Count = PodQuery & { readonly tally: Tally };
 type LabelIndex = Map<string, Map<PodInfo, NodeInfo>>;
 
 const MOST_TOPOLOGIES = 256;
@@ -32,10 +40,13 @@ const covers = ({ namespaces, skipsTerminating }: PodQuery, { metadata }: Pod): 
 export class Census {
   readonly #nodes: ReadonlyMap<string, NodeInfo>;
   readonly #topologies = new Map<string, Topology>();
-  readonly #queries = new SelectorIndex<PodQuery & { readonly tally: Tally }>();
+  readonly #queries = new SelectorIndex<Count>();
+  /** The queries whose selector matches each template's labels. Forgotten whenever the queries change. */
+  #matching = new WeakMap<Template, readonly Count[]>();
   readonly #holders = new SelectorIndex<TermHolders>();
   readonly #podsByLabel = new Map<string, LabelIndex>();
   #sweepAt = FIRST_SWEEP;
+  #sweeps = 0;
 
   constructor(nodes: ReadonlyMap<string, NodeInfo>) {
     this.#nodes = nodes;
@@ -44,6 +55,11 @@ export class Census {
   /** Grows when a pod brings a term that no other has. */
   get termCount(): number {
     return this.#holders.size;
+  }
+
+  /** Tallies and topologies that were handed out stay valid for as long as this stays the same. */
+  get sweeps(): number {
+    return this.#sweeps;
   }
 
   topology(key: string, scope?: Scope): Topology {
@@ -58,13 +74,14 @@ export class Census {
   }
 
   tally(query: PodQuery): Tally {
-    const id = `${query.namespaces?.join() ?? '*'} ${query.skipsTerminating} ${formatSelector(query.selector)}`;
+    const { id } = query;
     const known = this.#queries.get(id);
     if (known) return known.tally;
     const tally = new Tally();
     for (const [{ pod }, node] of this.#candidatesFor(query.selector)) {
       if (covers(query, pod) && matches(query.selector, pod.metadata.labels)) tally.add(node, 1);
     }
+    this.#matching = new WeakMap();
     return this.#queries.add(id, { ...query, tally }).tally;
   }
 
@@ -75,7 +92,8 @@ export class Census {
 
   count(info: PodInfo, node: NodeInfo, sign: 1 | -1): void {
     const { pod, template } = info;
-    for (const query of this.#queries.matching(pod.metadata.labels)) {
+    if (template.terms.length === 0 && this.#queries.size === 0 && this.#podsByLabel.size === 0) return;
+    for (const query of this.#queriesMatching(info)) {
       if (covers(query, pod)) query.tally.add(node, sign);
     }
     for (const term of template.terms) {
@@ -91,6 +109,12 @@ export class Census {
     }
   }
 
+  /** False if a change to the node has moved it to another domain, or into or out of a scope. */
+  isCurrentFor(node: NodeInfo): boolean {
+    for (const topology of this.#topologies.values()) if (!topology.isCurrentFor(node)) return false;
+    return true;
+  }
+
   /** The node must have no pods counted, here and in `removeNode`. */
   addNode(node: NodeInfo): void {
     for (const topology of this.#topologies.values()) topology.add(node);
@@ -100,16 +124,28 @@ export class Census {
     for (const topology of this.#topologies.values()) topology.remove(node);
   }
 
-  /** Drops what has piled up. Tallies and topologies that were handed out before must not be used afterwards. */
+  /** Drops what has piled up. */
   sweep(): void {
     if (this.#topologies.size > MOST_TOPOLOGIES) {
+      this.#sweeps++;
       this.#topologies.clear();
       for (const { tally } of [...this.#queries.values(), ...this.#holders.values()]) tally.forgetTopologies();
     }
     if (this.#queries.size + this.#holders.size < this.#sweepAt) return;
+    this.#sweeps++;
+    this.#matching = new WeakMap();
     this.#queries.retain(({ tally }) => !tally.isEmpty);
     this.#holders.retain(({ tally }) => !tally.isEmpty);
     this.#sweepAt = FIRST_SWEEP + 2 * (this.#queries.size + this.#holders.size);
+  }
+
+  #queriesMatching({ pod, template }: PodInfo): readonly Count[] {
+    let queries = this.#matching.get(template);
+    if (queries === undefined) {
+      queries = this.#queries.matching(pod.metadata.labels);
+      this.#matching.set(template, queries);
+    }
+    return queries;
   }
 
   #candidatesFor(selector: Selector): Iterable<readonly [PodInfo, NodeInfo]> {
@@ -141,5 +177,7 @@ export class Census {
 }
 
 function file(index: LabelIndex, value: string, info: PodInfo, node: NodeInfo): void {
-  index.set(value, (index.get(value) ?? new Map<PodInfo, NodeInfo>()).set(info, node));
+  const group = index.get(value);
+  if (group) group.set(info, node);
+  else index.set(value, new Map([[info, node]]));
 }

@@ -1,18 +1,28 @@
 import { equal } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import { isResizing } from '../../kube/resize.ts';
-import type { Node, Pod } from '../../kube/types.ts';
+import type { Node, Pod, PodSpec } from '../../kube/types.ts';
 import { Census } from './census.ts';
 import { NodeInfo, type PodInfo } from './node-info.ts';
+import { NodeTable } from './node-table.ts';
 import { Templates } from './template.ts';
 import { bump } from './topology.ts';
 
 export interface Placement extends PodInfo {
-  readonly nodeName: string;
+  nodeName: string;
+  /** Whether its template shows what it holds during a resize, and not just its spec. */
+  isResizing: boolean;
 }
 
-/** The parts of a template that can change in a pod's life. */
-const CHANGEABLE = ['containers', 'initContainers', 'resources', 'tolerations', 'affinity', 'nodeSelector'] as const;
+/** In the parts of a template that can change in a pod's life. */
+const isSameSpec = (a: PodSpec, b: PodSpec): boolean =>
+  a === b ||
+  (a.containers === b.containers &&
+    a.initContainers === b.initContainers &&
+    a.resources === b.resources &&
+    a.tolerations === b.tolerations &&
+    a.affinity === b.affinity &&
+    a.nodeSelector === b.nodeSelector);
 
 /** Nodes and the pods on them, bound or about to be, with every total that the plugins read. */
 export class ClusterState {
@@ -20,6 +30,7 @@ export class ClusterState {
   nominated = 0;
   readonly #nodes = new Map<string, NodeInfo>();
   readonly census = new Census(this.#nodes);
+  readonly table = new NodeTable();
   readonly #templates = new Templates();
   readonly #placements = new Map<string, Placement>();
   /** By node name: pods whose node is not there, yet or any more. */
@@ -28,20 +39,15 @@ export class ClusterState {
   readonly #priorities = new Map<number, number>();
   readonly #images = new Map<string, Map<NodeInfo, number>>();
   readonly #claimUsers = new Map<string, number>();
-  #rotation: readonly NodeInfo[] | undefined;
+  #lowestPriority: number | undefined;
 
   get nodes(): ReadonlyMap<string, NodeInfo> {
     return this.#nodes;
   }
 
-  /** The nodes with zones taking turns, so that any run of them is a fair sample. */
-  get rotation(): readonly NodeInfo[] {
-    return (this.#rotation ??= interleaveZones(this.#nodes.values()));
-  }
-
   /** Of any pod on a node. */
   get lowestPriority(): number {
-    return Math.min(...this.#priorities.keys());
+    return (this.#lowestPriority ??= Math.min(...this.#priorities.keys()));
   }
 
   /** False once the node has been removed. */
@@ -49,8 +55,8 @@ export class ClusterState {
     return this.#nodes.get(node.name) === node;
   }
 
-  describe(pod: Pod): PodInfo {
-    return { pod, template: this.#templates.of(pod) };
+  describe(pod: Pod, key = keyOf(pod.metadata)): PodInfo {
+    return { key, pod, template: this.#templates.of(pod) };
   }
 
   placement(key: string): Placement | undefined {
@@ -62,6 +68,10 @@ export class ClusterState {
     return this.#images.get(name);
   }
 
+  get hasImages(): boolean {
+    return this.#images.size > 0;
+  }
+
   isClaimInUse(key: string): boolean {
     return this.#claimUsers.has(key);
   }
@@ -70,12 +80,11 @@ export class ClusterState {
   setNode(node: Node): NodeInfo | undefined {
     const info = this.#nodes.get(node.metadata.name);
     if (info === undefined) return this.#addNode(node);
-    const { node: old, zone } = info;
+    const old = info.node;
     const moved = !equal(old.metadata.labels, node.metadata.labels) || !equal(old.spec, node.spec);
-    const pods = moved ? this.#detach(info) : [];
     info.update(node);
-    if (moved) this.#attach(info, pods);
-    if (info.zone !== zone) this.#rotation = undefined;
+    this.table.update(info);
+    if (moved && !this.census.isCurrentFor(info)) this.#attach(info, this.#detach(info));
     if (old.status.images !== node.status.images) this.#indexImages(info, old, node);
     return moved || !equal(old.status.allocatable, node.status.allocatable) ? info : undefined;
   }
@@ -88,37 +97,35 @@ export class ClusterState {
     this.#indexImages(info, info.node, undefined);
     this.#nodes.delete(name);
     this.#freeSlots.push({ slot: info.slot, version: info.version });
-    this.#rotation = undefined;
+    this.table.remove(info);
   }
 
   /** Puts a pod on a node, in place of any pod of that name. */
-  place({ pod, template }: PodInfo, nodeName: string): Placement {
-    const key = keyOf(pod.metadata);
+  place({ key, pod, template }: PodInfo, nodeName: string): Placement {
     this.remove(key);
-    const placement = { pod, template, nodeName };
-    this.#placements.set(key, placement);
-    const node = this.#nodes.get(nodeName);
-    if (node) this.count(placement, node, 1);
-    else this.#strays.set(nodeName, (this.#strays.get(nodeName) ?? new Set<PodInfo>()).add(placement));
+    const placement = { key, pod, template, nodeName, isResizing: isResizing(pod) };
+    this.restore(placement);
     return placement;
   }
 
   /** Takes in the latest version of a bound pod. Gives its placement if that is new or counts differently now. */
-  setPod(pod: Pod, nodeName: string): Placement | undefined {
-    const known = this.#placements.get(keyOf(pod.metadata));
-    if (known?.nodeName !== nodeName) return this.place(this.describe(pod), nodeName);
+  setPod(key: string, pod: Pod, nodeName: string): Placement | undefined {
+    const known = this.#placements.get(key);
+    if (known?.nodeName !== nodeName) return this.place(this.describe(pod, key), nodeName);
     const { metadata, spec } = known.pod;
+    const resizes = isResizing(pod);
     const isUntouched =
+      !known.isResizing &&
+      !resizes &&
       metadata.uid === pod.metadata.uid &&
       metadata.labels === pod.metadata.labels &&
-      CHANGEABLE.every((field) => spec[field] === pod.spec[field]) &&
-      !isResizing(known.pod) &&
-      !isResizing(pod);
+      isSameSpec(spec, pod.spec);
     const template = isUntouched ? known.template : this.#templates.of(pod);
     if (template.id !== known.template.id || !metadata.deletionTimestamp !== !pod.metadata.deletionTimestamp) {
-      return this.place({ pod, template }, nodeName);
+      return this.place({ key, pod, template }, nodeName);
     }
     known.pod = pod;
+    known.isResizing = resizes;
     return undefined;
   }
 
@@ -126,27 +133,46 @@ export class ClusterState {
     const placement = this.#placements.get(key);
     if (placement === undefined) return undefined;
     this.#placements.delete(key);
-    const node = this.#nodes.get(placement.nodeName);
-    const strays = this.#strays.get(placement.nodeName);
-    if (node) this.count(placement, node, -1);
-    else if (strays?.delete(placement) && strays.size === 0) this.#strays.delete(placement.nodeName);
+    this.lift(placement);
     return placement;
+  }
+
+  /** Puts back what `remove` gave. */
+  restore(placement: Placement): void {
+    this.#placements.set(placement.key, placement);
+    this.settle(placement, placement.nodeName);
+  }
+
+  /** Takes a pod off its node. The caller must `settle` it before yielding. */
+  lift(placement: Placement): void {
+    const node = this.#nodes.get(placement.nodeName);
+    if (node) return this.count(placement, node, -1);
+    const strays = this.#strays.get(placement.nodeName);
+    if (strays?.delete(placement) && strays.size === 0) this.#strays.delete(placement.nodeName);
+  }
+
+  settle(placement: Placement, nodeName: string): void {
+    placement.nodeName = nodeName;
+    const node = this.#nodes.get(nodeName);
+    if (node) this.count(placement, node, 1);
+    else this.#strays.set(nodeName, (this.#strays.get(nodeName) ?? new Set<PodInfo>()).add(placement));
   }
 
   /** Counts a pod in or out of every total. Whoever calls it to try something must reverse it before yielding. */
   count(info: PodInfo, node: NodeInfo, sign: 1 | -1): void {
     node.count(info, sign);
     this.census.count(info, node, sign);
-    bump(this.#priorities, info.template.priority, sign);
-    const { namespace } = info.pod.metadata;
-    for (const { persistentVolumeClaim: claim } of info.template.volumes) {
-      if (claim) bump(this.#claimUsers, keyOf({ namespace, name: claim.claimName }), sign);
+    this.table.note(node);
+    const { priority, volumes } = info.template;
+    if (bump(this.#priorities, priority, sign) <= 1) this.#lowestPriority = undefined;
+    for (const { persistentVolumeClaim: claim } of volumes) {
+      if (claim) bump(this.#claimUsers, keyOf({ namespace: info.pod.metadata.namespace, name: claim.claimName }), sign);
     }
   }
 
   #addNode(node: Node): NodeInfo {
     const info = new NodeInfo(node, this.#freeSlots.pop() ?? { slot: this.#nodes.size, version: 0 });
-    this.#rotation = undefined;
+    this.table.add(info);
     this.#nodes.set(info.name, info);
     this.#attach(info, this.#strays.get(info.name) ?? []);
     this.#strays.delete(info.name);
@@ -177,13 +203,4 @@ export class ClusterState {
       }
     }
   }
-}
-
-function interleaveZones(nodes: Iterable<NodeInfo>): NodeInfo[] {
-  const seen = new Map<string, number>();
-  const rounds: NodeInfo[][] = [];
-  for (const info of nodes) (rounds[bump(seen, info.zone, 1) - 1] ??= []).push(info);
-  const rotation: NodeInfo[] = [];
-  for (const round of rounds) for (const info of round) rotation.push(info);
-  return rotation;
 }

@@ -5,9 +5,21 @@ import type { HostPort, Template } from './template.ts';
 import { REGION_LABEL, ZONE_LABEL } from './topology.ts';
 
 export interface PodInfo {
+  /** As `keyOf` gives it. */
+  readonly key: string;
   /** Replaced by later versions for as long as they keep the template. */
   pod: Pod;
   readonly template: Template;
+}
+
+const isSoft = ({ effect }: Taint): boolean => effect === 'PreferNoSchedule';
+
+/** Keeps the order. Unlike `splice`, it allocates nothing. */
+function removeFrom(pods: PodInfo[], info: PodInfo): void {
+  const found = pods.indexOf(info);
+  if (found < 0) return;
+  for (let i = found + 1; i < pods.length; i++) pods[i - 1] = pods[i] as PodInfo;
+  pods.pop();
 }
 
 /**
@@ -19,18 +31,18 @@ export class NodeInfo {
   readonly slot: number;
   /** Grows with every change to the node or its pods, and from one holder of the slot to the next. */
   version: number;
+  /** The taints that only ask pods to stay away. Undefined if there are none. */
+  softTaints: readonly Taint[] | undefined;
   freeCpu = 0;
   freeMemory = 0;
   freePods = 0;
-  /** The profile and `nodeRules` of the latest pod that all steady filters have let onto the Node as it is now. */
-  passedProfile: object | undefined;
-  passedRules: number | undefined;
   taints: readonly Taint[] | undefined;
   cordoned = false;
   readonly name: string;
   /** With its region. */
   zone = '';
-  readonly pods = new Set<PodInfo>();
+  /** In the order in which they were counted in. */
+  readonly pods: PodInfo[] = [];
   readonly requested = new Resources();
   readonly nominallyRequested = new Resources();
   /** Pods that have preempted others here, and wait for them to leave. */
@@ -38,6 +50,7 @@ export class NodeInfo {
   hostPorts: readonly HostPort[] = [];
   node: Node;
   allocatable: Resources;
+  #mostPods = 0;
 
   constructor(node: Node, { slot, version }: Pick<NodeInfo, 'slot' | 'version'>) {
     this.slot = slot;
@@ -57,10 +70,11 @@ export class NodeInfo {
     const { metadata, spec, status } = node;
     if (status.allocatable !== this.node.status.allocatable) this.allocatable = new Resources(status.allocatable);
     this.version++;
-    this.passedRules = undefined;
     this.node = node;
     this.zone = `${own(metadata.labels, REGION_LABEL)}/${own(metadata.labels, ZONE_LABEL)}`;
+    this.#mostPods = this.allocatable.get('pods');
     this.taints = spec.taints;
+    this.softTaints = spec.taints?.some(isSoft) ? spec.taints.filter(isSoft) : undefined;
     this.cordoned = spec.unschedulable === true;
     this.#findRoom();
   }
@@ -68,17 +82,17 @@ export class NodeInfo {
   count(info: PodInfo, sign: 1 | -1): void {
     const { requests, nominalRequests, hostPorts } = info.template;
     this.version++;
-    if (sign > 0) this.pods.add(info);
-    else this.pods.delete(info);
+    if (sign > 0) this.pods.push(info);
+    else removeFrom(this.pods, info);
     this.requested.add(requests, sign);
     this.nominallyRequested.add(nominalRequests, sign);
     this.#findRoom();
-    if (hostPorts.length > 0) this.hostPorts = [...this.pods].flatMap(({ template }) => template.hostPorts);
+    if (hostPorts.length > 0) this.hostPorts = this.pods.flatMap(({ template }) => template.hostPorts);
   }
 
   #findRoom(): void {
     this.freeCpu = this.allocatable.cpu - this.requested.cpu;
     this.freeMemory = this.allocatable.memory - this.requested.memory;
-    this.freePods = this.allocatable.get('pods') - this.pods.size;
+    this.freePods = this.#mostPods - this.pods.length;
   }
 }

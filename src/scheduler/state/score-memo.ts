@@ -1,9 +1,12 @@
 import type { NodeInfo } from './node-info.ts';
 import type { Resources } from './resources.ts';
 
+export type NodeScorer = (node: NodeInfo) => number;
+
 /** For one amount of requests. Slot `n` has a node's version at `2n`, and its score then at `2n + 1`. */
 interface Sheet {
   readonly requests: Resources;
+  readonly scoreOf: NodeScorer | undefined;
   readonly cells: number[];
 }
 
@@ -13,9 +16,16 @@ const MOST_SHEETS = 16;
 export class ScoreMemo {
   /** Newest first. */
   readonly #sheets: Sheet[] = [];
+  readonly #scorerFor: (requests: Resources) => NodeScorer | undefined;
 
-  scores(requests: Resources, nodes: readonly NodeInfo[], scoreOf: (node: NodeInfo) => number): number[] {
-    const { cells } = this.#sheetFor(requests);
+  /** `scorerFor` gives undefined if it would not tell nodes apart. */
+  constructor(scorerFor: (requests: Resources) => NodeScorer | undefined) {
+    this.#scorerFor = scorerFor;
+  }
+
+  scores(requests: Resources, nodes: readonly NodeInfo[]): number[] | undefined {
+    const { scoreOf, cells } = this.#sheetFor(requests);
+    if (scoreOf === undefined) return undefined;
     const scores = Array<number>(nodes.length);
     for (let i = 0; i < nodes.length; i++) {
       const node = nodes[i] as NodeInfo;
@@ -31,9 +41,8 @@ export class ScoreMemo {
   }
 
   #sheetFor(requests: Resources): Sheet {
-    const known = this.#sheets.find((sheet) => sheet.requests.equals(requests));
-    if (known) return known;
-    const sheet = { requests, cells: [] };
+    for (const sheet of this.#sheets) if (sheet.requests.equals(requests)) return sheet;
+    const sheet = { requests, scoreOf: this.#scorerFor(requests), cells: [] };
     if (this.#sheets.unshift(sheet) > MOST_SHEETS) this.#sheets.pop();
     return sheet;
   }

@@ -4,7 +4,7 @@ import { nodeAffinityTest, type NodeTest } from '../../kube/fit.ts';
 import { equal } from '../../kube/json.ts';
 import { LatestByFamily } from '../../kube/latest.ts';
 import { controllerOf } from '../../kube/owners.ts';
-import { agreeIn, isSidecar } from '../../kube/pods.ts';
+import { isSidecar } from '../../kube/pods.ts';
 import { heldSpec, isResizing } from '../../kube/resize.ts';
 import { type Selector, selectorOf } from '../../kube/selectors.ts';
 import type { Container, Pod, PodAffinity, PodAffinityTerm, PodSpec, Volume } from '../../kube/types.ts';
@@ -68,18 +68,17 @@ function idOf(pod: Pod, volumes: readonly Volume[]): string {
   ]);
 }
 
-const OF_CONTAINERS = ['image', 'resources', 'ports', 'restartPolicy'] as const;
-const OF_SPEC = [
-  'schedulerName',
-  'priority',
-  'preemptionPolicy',
-  'nodeSelector',
-  'affinity',
-  'tolerations',
-  'topologySpreadConstraints',
-  'resources',
-  'overhead',
-] as const;
+function areAlike(ours: readonly Container[] | null | undefined, theirs: typeof ours): boolean {
+  if (ours === theirs) return true;
+  if (!ours || ours.length !== theirs?.length) return false;
+  for (let i = 0; i < ours.length; i++) {
+    const a = ours[i] as Container;
+    const b = theirs[i] as Container;
+    const runsTheSame = a.image === b.image && a.restartPolicy === b.restartPolicy;
+    if (!runsTheSame || !equal(a.resources, b.resources) || !equal(a.ports, b.ports)) return false;
+  }
+  return true;
+}
 
 /** If so, and volumes aside, the two have the same id. Pods come in runs, and this is far cheaper than making one. */
 function isAlike({ metadata, spec }: Pod, other: Pod): boolean {
@@ -88,18 +87,28 @@ function isAlike({ metadata, spec }: Pod, other: Pod): boolean {
     equal(metadata.labels, other.metadata.labels) &&
     equal(metadata.ownerReferences, other.metadata.ownerReferences) &&
     (spec.resourceClaims ?? other.spec.resourceClaims) === undefined &&
-    OF_SPEC.every((field) => equal(spec[field], other.spec[field])) &&
-    agreeIn(spec.containers, other.spec.containers, OF_CONTAINERS) &&
-    agreeIn(spec.initContainers, other.spec.initContainers, OF_CONTAINERS)
+    spec.schedulerName === other.spec.schedulerName &&
+    spec.priority === other.spec.priority &&
+    spec.preemptionPolicy === other.spec.preemptionPolicy &&
+    equal(spec.nodeSelector, other.spec.nodeSelector) &&
+    equal(spec.affinity, other.spec.affinity) &&
+    equal(spec.tolerations, other.spec.tolerations) &&
+    equal(spec.topologySpreadConstraints, other.spec.topologySpreadConstraints) &&
+    equal(spec.resources, other.spec.resources) &&
+    equal(spec.overhead, other.spec.overhead) &&
+    areAlike(spec.containers, other.spec.containers) &&
+    areAlike(spec.initContainers, other.spec.initContainers)
   );
 }
 
 function hostPortsOf({ containers, initContainers }: PodSpec): HostPort[] {
-  return [...(initContainers?.filter(isSidecar) ?? []), ...(containers ?? [])]
-    .flatMap(({ ports }) => ports ?? [])
-    .flatMap(({ hostIP, protocol, hostPort }) =>
-      hostPort ? [{ ip: hostIP || ANY_ADDRESS, protocol: protocol || 'TCP', port: hostPort }] : [],
-    );
+  const found: HostPort[] = [];
+  for (const { ports = [] } of [...(initContainers?.filter(isSidecar) ?? []), ...(containers ?? [])]) {
+    for (const { hostIP, protocol, hostPort } of ports) {
+      if (hostPort) found.push({ ip: hostIP || ANY_ADDRESS, protocol: protocol || 'TCP', port: hostPort });
+    }
+  }
+  return found;
 }
 
 function termsOf(rules: PodAffinity | undefined, repels: boolean, home: string): AffinityTerm[] {
@@ -127,10 +136,10 @@ export class Templates {
 
   of(given: Pod): Template {
     const pod = isResizing(given) ? { ...given, spec: heldSpec(given) } : given;
-    const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
     const latest = this.#latest.get(pod);
-    if (latest && isAlike(pod, latest.pod) && volumes.length === 0 && latest.template.volumes.length === 0)
+    if (latest?.template.volumes.length === 0 && !pod.spec.volumes?.some(isPlaced) && isAlike(pod, latest.pod))
       return latest.template;
+    const volumes = pod.spec.volumes?.filter(isPlaced) ?? [];
     const id = idOf(pod, volumes);
     const template =
       this.#known.get(id) ?? this.#known.set(id, parseTemplate(id, this.#nodeRulesOf(pod.spec), pod, volumes));
@@ -159,10 +168,9 @@ function parseTemplate(
     requests: requestsOf(spec),
     nominalRequests: nominalRequestsOf(spec),
     hostPorts: hostPortsOf(spec),
-    terms: [
-      ...termsOf(affinity?.podAffinity, false, namespace),
-      ...termsOf(affinity?.podAntiAffinity, true, namespace),
-    ],
+    terms: affinity
+      ? [...termsOf(affinity.podAffinity, false, namespace), ...termsOf(affinity.podAntiAffinity, true, namespace)]
+      : [],
     nodeAffinity: isChoosy && nodeAffinityTest(spec),
     volumes,
   };

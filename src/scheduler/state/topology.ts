@@ -51,10 +51,15 @@ export class Topology {
     return this.#domains.get(value);
   }
 
+  /** Whether the node, as it is now, still belongs where it was added. */
+  isCurrentFor(node: NodeInfo): boolean {
+    return this.domainOf(node)?.value === this.#valueFor(node);
+  }
+
   add(node: NodeInfo): void {
-    const value = own(node.node.metadata.labels, this.#key);
+    const value = this.#valueFor(node);
     while (this.#bySlot.length <= node.slot) this.#bySlot.push(undefined);
-    if (value === undefined || this.#scope?.admits(node) === false) return;
+    if (value === undefined) return;
     const domain = this.#domains.get(value) ?? { value, nodes: 0, visit: 0, noted: 0 };
     if (domain.nodes++ === 0) this.#domains.set(value, domain);
     this.#bySlot[node.slot] = domain;
@@ -64,6 +69,11 @@ export class Topology {
     const domain = this.domainOf(node);
     if (domain && --domain.nodes === 0) this.#domains.delete(domain.value);
     this.#bySlot[node.slot] = undefined;
+  }
+
+  #valueFor(node: NodeInfo): string | undefined {
+    const value = own(node.node.metadata.labels, this.#key);
+    return value === undefined || this.#scope?.admits(node) === false ? undefined : value;
   }
 }
 

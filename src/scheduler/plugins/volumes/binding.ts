@@ -160,6 +160,7 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
     reads: [PersistentVolumeClaim, PersistentVolume, StorageClass, CSIDriver, CSIStorageCapacity],
     mayHelp: concernsStorageOf,
     filter(info) {
+      if (info.template.volumes.length === 0) return undefined;
       for (const volume of info.template.volumes) {
         const fault = faultIn(info.pod, volume);
         if (fault) return fault;
@@ -184,6 +185,7 @@ export function volumeBinding({ informers, client }: PluginContext): Plugin {
       };
     },
     reserve(info: PodInfo, node): Reservation | undefined {
+      if (info.template.volumes.length === 0) return undefined;
       const waiting = claimsOf(info, informers).filter((claim) => !isBound(claim));
       const choices = waiting.length > 0 ? chooser(waiting)(node) : undefined;
       if (typeof choices !== 'object') return undefined;

@@ -51,6 +51,7 @@ export function volumeRestrictions({ informers, state }: PluginContext): Plugin 
     mayHelp: (change, info) =>
       change.type === 'pod-left' ? change.other.template.volumes.length > 0 : concernsStorageOf(change, info),
     filter({ pod, template: { volumes } }) {
+      if (volumes.length === 0) return undefined;
       const exclusive: string[] = [];
       for (const { persistentVolumeClaim: source } of volumes) {
         if (source === undefined) continue;
@@ -80,6 +81,7 @@ export function volumeZone({ informers }: PluginContext): Plugin {
     reads: [PersistentVolumeClaim, PersistentVolume],
     mayHelp: concernsStorageOf,
     filter(info) {
+      if (info.template.volumes.length === 0) return undefined;
       const places: { key: string; successor: string; values: string[] }[] = [];
       for (const claim of claimsOf(info, informers)) {
         const volume = volumeOf(claim, informers);
@@ -134,6 +136,7 @@ export function nodeVolumeLimits({ informers }: PluginContext): Plugin {
     reads: [PersistentVolumeClaim, PersistentVolume, StorageClass, CSINode, VolumeAttachment],
     mayHelp: concernsStorageOf,
     filter(info) {
+      if (info.template.volumes.length === 0) return undefined;
       const wanted = attachmentsOf(info);
       if (wanted.length === 0) return undefined;
       return (node) => {
@@ -141,10 +144,7 @@ export function nodeVolumeLimits({ informers }: PluginContext): Plugin {
           const handlesIn = (all: typeof wanted): string[] =>
             all.flatMap(({ driver, handle }) => (driver === name ? handle : []));
           if (allocatable?.count === undefined || handlesIn(wanted).length === 0) continue;
-          const attached = new Set([
-            ...handlesIn([...node.pods].flatMap(attachmentsOf)),
-            ...stillAttached(node.name, name),
-          ]);
+          const attached = new Set([...handlesIn(node.pods.flatMap(attachmentsOf)), ...stillAttached(node.name, name)]);
           const { size } = new Set([...attached, ...handlesIn(wanted)]);
           if (size > attached.size && size > allocatable.count) return TOO_MANY;
         }

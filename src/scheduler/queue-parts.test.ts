@@ -1,0 +1,37 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Heap } from './heap.ts';
+import { Line, type Spot } from './line.ts';
+
+const steps = fc.array(fc.record({ id: fc.nat(20), rank: fc.nat(50), leaves: fc.boolean() }), { size: 'large' });
+
+test('a heap gives its least item, however items come, move and go', () => {
+  fc.assert(
+    fc.property(steps, (all) => {
+      const heap = new Heap<{ rank: number; heapIndex: number }>((a, b) => a.rank - b.rank);
+      const present = new Map<number, { rank: number; heapIndex: number }>();
+      for (const { id, rank, leaves } of all) {
+        const item = Object.assign(present.get(id) ?? { heapIndex: -1 }, { rank });
+        present.set(id, item);
+        heap.put(item);
+        if (leaves && present.delete(id)) heap.delete(item);
+        expect(heap.least?.rank ?? Infinity).toBe(Math.min(...[...present.values()].map((each) => each.rank)));
+      }
+    }),
+  );
+});
+
+test('a line keeps the order of arrival, wherever items join and leave', () => {
+  fc.assert(
+    fc.property(steps, (all) => {
+      const line = new Line<{ arrival: number }>();
+      const spots = new Map<number, Spot<{ arrival: number }>>();
+      for (const { id: arrival } of all) {
+        const spot = spots.get(arrival);
+        if (spot && spots.delete(arrival)) line.leave(spot);
+        else spots.set(arrival, line.join({ arrival }));
+        expect(line.firstFew(Infinity).map((item) => item.arrival)).toEqual([...spots.keys()].sort((a, b) => a - b));
+      }
+    }),
+  );
+});
