@@ -96,9 +96,9 @@ export function agreeIn(
   fields: readonly (keyof Container)[],
 ): boolean {
   if (a === b) return true;
-  return (
-    a?.length === b?.length &&
-    (a ?? []).every((each, at) => fields.every((field) => equal(each[field], b?.[at]?.[field])))
+  if (a?.length !== b?.length) return false;
+  return (a ?? []).every(
+    (each, at) => each === b?.[at] || fields.every((field) => equal(each[field], b?.[at]?.[field])),
   );
 }
 

@@ -4,10 +4,16 @@ import { type Cidr, cidrSize, formatIp, ipAt, parseCidr } from '../../kube/ip.ts
 const SHARED_RANGE = '10.240.0.0/12';
 const FIRST_SHARED_OFFSET = 4 << 16;
 
+interface Range {
+  readonly cidr: Cidr;
+  readonly size: number;
+  offset: number;
+}
+
 /** Hands out simulated addresses in turn, so that one is not soon used again. Nothing ever dials them. */
 export class PodAddresses {
   readonly #taken = new Set<string>();
-  readonly #ranges = new Map<string, { readonly cidr: Cidr; readonly size: number; offset: number }>();
+  readonly #ranges = new Map<string, Range>();
 
   reserve(ip: string): void {
     this.#taken.add(ip);
@@ -26,21 +32,22 @@ export class PodAddresses {
   }
 
   #nextIn(text: string, firstOffset: number): string | undefined {
-    const cidr = this.#ranges.get(text)?.cidr ?? parseCidr(text);
-    if (cidr === undefined) return undefined;
-    const range = this.#ranges.get(text) ?? {
-      cidr,
-      size: Math.min(Number(cidrSize(cidr)), 2 ** 24),
-      offset: firstOffset,
-    };
-    this.#ranges.set(text, range);
+    const range = this.#ranges.get(text) ?? this.#addRange(text, firstOffset);
+    if (range === undefined) return undefined;
     for (let tries = range.size; tries > 0; tries--) {
       range.offset = (range.offset + 1) % range.size;
       // These would read as a network, its gateway or its broadcast address.
       if (range.offset % 256 < 2 || range.offset % 256 === 255) continue;
-      const ip = formatIp(ipAt(cidr, range.offset));
+      const ip = formatIp(ipAt(range.cidr, range.offset));
       if (!this.#taken.has(ip)) return ip;
     }
     return undefined;
+  }
+
+  #addRange(text: string, offset: number): Range | undefined {
+    const cidr = parseCidr(text);
+    const range = cidr && { cidr, size: Math.min(Number(cidrSize(cidr)), 2 ** 24), offset };
+    if (range) this.#ranges.set(text, range);
+    return range;
   }
 }

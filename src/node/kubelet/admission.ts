@@ -1,7 +1,7 @@
 // The kubelet's own check that a pod fits, which matters for pods that no scheduler has placed.
 import { nodeAffinityTest, untoleratedTaint } from '../../kube/fit.ts';
 import { own } from '../../kube/json.ts';
-import type { ContainerPort, Node, Pod, PodSpec } from '../../kube/types.ts';
+import type { Container, ContainerPort, Node, Pod, PodSpec } from '../../kube/types.ts';
 import { type Demands, ONE } from './demands.ts';
 
 export interface Refusal {
@@ -18,6 +18,7 @@ interface Shortage {
 
 const NO_EXECUTE = ['NoExecute'];
 
+const hasHostPorts = ({ ports }: Container): boolean => ports?.some(({ hostPort }) => hostPort) === true;
 const hostPortsOf = ({ containers }: PodSpec): ContainerPort[] =>
   containers?.flatMap(({ ports }) => ports?.filter(({ hostPort }) => hostPort) ?? []) ?? [];
 
@@ -27,10 +28,13 @@ const collide = (a: ContainerPort, b: ContainerPort): boolean =>
   a.protocol === b.protocol &&
   (isEverywhere(a) || isEverywhere(b) || a.hostIP === b.hostIP);
 
+const refusal = (reason: string, cause: string): Refusal => ({ reason, message: `Pod was rejected: ${cause}` });
+const failed = (plugin: string, cause: string): Refusal => refusal(plugin, `Predicate ${plugin} failed: ${cause}`);
+
 /** What the pods of one node have been given. */
 export class Allocations {
   readonly #specs = new Map<string, PodSpec>();
-  readonly #used = new Map<string, bigint>();
+  readonly #used = new Map<string, { nanos: bigint }>();
   readonly #demands: Demands;
 
   constructor(demands: Demands) {
@@ -43,29 +47,29 @@ export class Allocations {
   }
 
   grant({ metadata: { uid }, spec }: Pod): void {
-    this.release(uid);
+    const granted = this.#specs.get(uid);
     this.#specs.set(uid, spec);
-    this.#count(spec, 1n);
+    if (granted) this.#count(granted, -1);
+    this.#count(spec, 1);
   }
 
   release(uid: string): void {
     const spec = this.#specs.get(uid);
-    if (spec) this.#count(spec, -1n);
+    if (spec === undefined) return;
+    this.#count(spec, -1);
     this.#specs.delete(uid);
   }
 
   refusalOf({ spec }: Pod, node: Node): Refusal | undefined {
-    const refusal = (reason: string, cause: string): Refusal => ({ reason, message: `Pod was rejected: ${cause}` });
     const shortage = this.#shortage(spec, node);
     if (shortage) {
       const { resource, detail } = shortage;
       return refusal(`OutOf${resource}`, `Node didn't have enough resource: ${resource}, ${detail}`);
     }
-    const failed = (plugin: string, cause: string): Refusal => refusal(plugin, `Predicate ${plugin} failed: ${cause}`);
     if ((spec.nodeSelector ?? spec.affinity?.nodeAffinity) && !nodeAffinityTest(spec)(node)) {
       return failed('NodeAffinity', "node(s) didn't match Pod's node affinity/selector");
     }
-    if (hostPortsOf(spec).some((port) => this.#isTaken(port))) {
+    if (spec.containers?.some(hasHostPorts) && hostPortsOf(spec).some((port) => this.#isTaken(port))) {
       return failed('NodePorts', "node(s) didn't have free ports for the requested pod ports");
     }
     const taint = untoleratedTaint(node.spec.taints, spec.tolerations, NO_EXECUTE);
@@ -76,9 +80,9 @@ export class Allocations {
   resize(pod: Pod, node: Node): Refusal | undefined {
     const granted = this.of(pod.metadata.uid);
     if (granted === undefined) return undefined;
-    this.#count(granted, -1n);
+    this.#count(granted, -1);
     const shortage = this.#shortage(pod.spec, node);
-    this.#count(granted, 1n);
+    this.#count(granted, 1);
     if (shortage === undefined) {
       this.grant(pod);
       return undefined;
@@ -96,19 +100,22 @@ export class Allocations {
     return [...this.#specs.values()].some((spec) => hostPortsOf(spec).some((other) => collide(port, other)));
   }
 
-  #count(spec: PodSpec, sign: bigint): void {
-    for (const [resource, nanos] of this.#demands.of(spec)) {
-      this.#used.set(resource, (this.#used.get(resource) ?? 0n) + sign * nanos);
+  #count(spec: PodSpec, sign: 1 | -1): void {
+    for (const { resource, nanos } of this.#demands.of(spec)) {
+      const used = this.#used.get(resource);
+      if (used === undefined) this.#used.set(resource, { nanos });
+      else if (sign > 0) used.nanos += nanos;
+      else used.nanos -= nanos;
     }
   }
 
   #shortage(spec: PodSpec, { status: { allocatable } }: Node): Shortage | undefined {
-    for (const [resource, wanted] of this.#demands.of(spec)) {
+    for (const { resource, nanos: wanted } of this.#demands.of(spec)) {
       const stated = own(allocatable, resource);
       // An extended resource that the node does not list may be one that belongs to the whole cluster.
       if (stated === undefined && resource.includes('/')) continue;
       const capacity = this.#demands.nanosIn(stated);
-      const used = this.#used.get(resource) ?? 0n;
+      const used = this.#used.get(resource)?.nanos ?? 0n;
       if (used + wanted <= capacity) continue;
       const unit = resource === 'cpu' ? ONE / 1000n : ONE;
       const detail = `requested: ${wanted / unit}, used: ${used / unit}, capacity: ${capacity / unit}`;

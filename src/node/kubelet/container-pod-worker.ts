@@ -13,8 +13,18 @@ import { type ContainerStatuses, hasRun, isOver } from './status.ts';
 /** Even a pod that is deleted by force gets this long. */
 export const SHORTEST_GRACE: number = seconds(2);
 const NONE: readonly ContainerWorker[] = [];
+const NO_STATUSES: readonly ContainerStatus[] = [];
 
-const statusesOf = (workers: readonly ContainerWorker[]): ContainerStatus[] => workers.map(({ status }) => status);
+const statusesOf = (workers: readonly ContainerWorker[]): readonly ContainerStatus[] =>
+  workers === NONE ? NO_STATUSES : workers.map(({ status }) => status);
+const isActive = ({ active }: ContainerWorker): boolean => active;
+
+function stopAll(workers: readonly ContainerWorker[], killTime: number): void {
+  for (const each of workers) {
+    each.stopBy(killTime);
+    each.observe();
+  }
+}
 
 export class ContainerPodWorker extends PodWorker {
   readonly #provider: ContainerProvider;
@@ -37,7 +47,7 @@ export class ContainerPodWorker extends PodWorker {
   }
 
   get finished(): boolean {
-    return this.#stoppingSince !== undefined && !this.#all().some(({ active }) => active);
+    return this.#stoppingSince !== undefined && !this.#all().some(isActive);
   }
 
   get removed(): boolean {
@@ -125,14 +135,12 @@ export class ContainerPodWorker extends PodWorker {
     this.#stoppingSince ??= now;
     const grace = this.gone ? 0 : (metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30);
     const killTime = this.#stoppingSince + Math.max(seconds(grace), SHORTEST_GRACE);
+    if (this.#init === NONE) return stopAll(this.#all(), killTime);
     const sidecars = this.#init.filter(({ role }) => role === 'sidecar').reverse();
     const others = this.#all().filter(({ role }) => role !== 'sidecar');
     for (const group of [others, ...sidecars.map((each) => [each])]) {
-      for (const each of group) {
-        each.stopBy(killTime);
-        each.observe();
-      }
-      if (sidecars.length > 0 && group.some(({ active }) => active) && !this.isDue(killTime)) return;
+      stopAll(group, killTime);
+      if (sidecars.length > 0 && group.some(isActive) && !this.isDue(killTime)) return;
     }
   }
 
@@ -143,8 +151,8 @@ export class ContainerPodWorker extends PodWorker {
   }
 
   #addEphemeral(): void {
-    const added = this.pod.spec.ephemeralContainers?.slice(this.#ephemeral.length) ?? [];
-    if (added.length > 0)
+    const added = this.pod.spec.ephemeralContainers?.slice(this.#ephemeral.length);
+    if (added?.length)
       this.#ephemeral = [...this.#ephemeral, ...added.map((each) => this.#workerFor(each, 'ephemeral'))];
   }
 

@@ -1,12 +1,13 @@
 // One container of a pod, through all its runs: pulling, starting, restarting and backing off.
 import { messageOf } from '../../kube/errors.ts';
-import { equal } from '../../kube/json.ts';
+import { equal, omit } from '../../kube/json.ts';
+import type { Mutable } from '../../kube/mutable.ts';
 import { formatDuration, minutes } from '../../kube/time.ts';
-import type { Container, ContainerStatus, VolumeMountStatus } from '../../kube/types.ts';
+import type { Container, ContainerStatus, VolumeMount, VolumeMountStatus } from '../../kube/types.ts';
 import { statusOf } from '../../kube/pods.ts';
 import type { ContainerProvider, Exit, PulledImage } from '../provider.ts';
 import { backOff, type PodWorker } from './pod-worker.ts';
-import { fieldPathOf, type Role, Run } from './run.ts';
+import { fieldPathOf, type Role, Run, type TimedExit } from './run.ts';
 import { waitingStatus } from './status.ts';
 
 /** A container that has run this long starts its back-off afresh. */
@@ -18,10 +19,8 @@ const LOST: Exit = {
   message: 'The container could not be located when the pod was deleted.  The container used to be Running',
 };
 
-function mountsOf({ volumeMounts }: Container): VolumeMountStatus[] | undefined {
-  return volumeMounts?.map(({ name, mountPath, readOnly }) =>
-    readOnly ? { name, mountPath, readOnly, recursiveReadOnly: 'Disabled' } : { name, mountPath },
-  );
+function mountStatus({ name, mountPath, readOnly }: VolumeMount): VolumeMountStatus {
+  return readOnly ? { name, mountPath, readOnly, recursiveReadOnly: 'Disabled' } : { name, mountPath };
 }
 
 export class ContainerWorker {
@@ -97,7 +96,8 @@ export class ContainerWorker {
       this.#notBefore = this.#failures = 0;
       run?.stopWithin(undefined, `Container ${container.name} definition changed, will be restarted`);
     } else if (resizeRestarts) run?.stopWithin(undefined, `Container ${container.name} resize requires restart`);
-    else if (run?.handle && !equal(old.resources, container.resources)) this.status = this.#withResources(this.status);
+    else if (run?.handle && !equal(old.resources, container.resources))
+      this.status = this.#addResources({ ...omit(this.status, 'allocatedResources') });
   }
 
   release(): void {
@@ -198,7 +198,7 @@ export class ContainerWorker {
         this.#record('normal', 'Created', `Created container: ${name}`);
         this.#record('normal', 'Started', `Started container ${name}`);
         run.begin(handle);
-        this.status = this.#withResources({
+        const status: Mutable<ContainerStatus> = {
           name,
           state: { running: { startedAt: this.#worker.context.clock.timestamp(run.startedAt) } },
           lastState: last ? { terminated: last } : this.status.lastState,
@@ -208,7 +208,8 @@ export class ContainerWorker {
           imageID: handle.imageID ?? '',
           containerID: handle.id,
           started: run.started,
-        });
+        };
+        this.status = this.#addResources(status);
         if (run.exit) this.#ended(run, run.exit);
       },
       (error) => {
@@ -230,15 +231,13 @@ export class ContainerWorker {
     );
   }
 
-  #ended(run: Run, { exitCode, reason, message, time }: Exit & { readonly time: number }): void {
-    const terminated = {
-      exitCode,
-      reason: reason ?? (exitCode === 0 ? 'Completed' : 'Error'),
-      ...(message && { message }),
-      startedAt: this.status.state.running?.startedAt,
-      finishedAt: this.#worker.context.clock.timestamp(time),
-      containerID: this.status.containerID,
-    };
+  #ended(run: Run, { exitCode, reason = exitCode === 0 ? 'Completed' : 'Error', message, time }: TimedExit): void {
+    const { state, containerID } = this.status;
+    const startedAt = state.running?.startedAt;
+    const finishedAt = this.#worker.context.clock.timestamp(time);
+    const terminated = message
+      ? { exitCode, reason, message, startedAt, finishedAt, containerID }
+      : { exitCode, reason, startedAt, finishedAt, containerID };
     this.#run = undefined;
     this.#shown = false;
     this.status = {
@@ -266,10 +265,12 @@ export class ContainerWorker {
     this.status = { ...this.status, state: { waiting }, lastState: state.terminated ? state : lastState };
   }
 
-  #withResources(status: ContainerStatus): ContainerStatus {
-    const { resources } = this.#container;
-    const volumeMounts = status.volumeMounts ?? mountsOf(this.#container);
-    return { ...status, allocatedResources: resources.requests, resources, volumeMounts };
+  #addResources(status: Mutable<ContainerStatus>): ContainerStatus {
+    const { resources, volumeMounts } = this.#container;
+    if (resources.requests) status.allocatedResources = resources.requests;
+    status.resources = resources;
+    if (volumeMounts) status.volumeMounts ??= volumeMounts.map(mountStatus);
+    return status;
   }
 
   #record(type: 'normal' | 'warning', reason: string, message: string): void {

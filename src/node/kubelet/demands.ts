@@ -3,7 +3,7 @@ import { asksTheSame, podRequests } from '../../kube/pods.ts';
 import { quantityOf } from '../../kube/quantity.ts';
 import type { PodSpec } from '../../kube/types.ts';
 
-export type Demand = readonly (readonly [resource: string, nanos: bigint])[];
+export type Demand = readonly { readonly resource: string; readonly nanos: bigint }[];
 
 export const ONE: bigint = quantityOf('1').nanos;
 
@@ -22,8 +22,8 @@ export class Demands {
     const key = spec.containers?.[0]?.resources ?? spec;
     const known = this.#known.get(key);
     if (known && asksTheSame(known.spec, spec)) return known.demand;
-    const requests = [...podRequests(spec)].map(([resource, { nanos }]) => [resource, nanos] as const);
-    const demand = [['pods', ONE] as const, ...requests.filter(([, nanos]) => nanos > 0n)];
+    const requests = [...podRequests(spec)].map(([resource, { nanos }]) => ({ resource, nanos }));
+    const demand = [{ resource: 'pods', nanos: ONE }, ...requests.filter(({ nanos }) => nanos > 0n)];
     this.#known.set(key, { spec, demand });
     return demand;
   }

@@ -32,6 +32,8 @@ interface Registration {
   lease?: LeaseController;
   pingTimer?: Timer;
   down: boolean;
+  /** The Node's status, if that has been found to be what the template and the health call for. */
+  agreed?: Node['status'];
   /** Set until the node is in service. */
   pending?: { resolve(node: Node): void; reject(error: unknown): void };
 }
@@ -103,7 +105,10 @@ export class NodeController {
   /** Reports the template's status from now on. */
   update(template: NodeTemplate): void {
     const registration = this.#registrations.get(template.metadata.name);
-    if (registration) registration.template = template;
+    if (registration) {
+      registration.template = template;
+      registration.agreed = undefined;
+    }
     this.revisit(template.metadata.name);
   }
 
@@ -133,6 +138,7 @@ export class NodeController {
       .track(ask())
       .catch((error: unknown) => ({ ready: false, message: messageOf(error) }));
     registration.awaitsPing = false;
+    registration.agreed = undefined;
     if (this.#registrations.get(name) !== registration) return;
     this.#queue.add(name);
     registration.pingTimer = clock.after(PING_INTERVAL, () => void this.#ping(name, registration));
@@ -179,8 +185,12 @@ export class NodeController {
 
   async #report(found: Node, registration: Registration): Promise<Outcome> {
     const { client, clock } = this.#context;
-    const status = this.#statusOf(found, registration);
-    const node = equal(status, found.status) ? found : await client.updateStatus(Node, { ...found, status });
+    // Only heartbeats could differ, and the virtual clock has none.
+    const stands = clock.virtual && registration.agreed === found.status;
+    const status = stands ? found.status : this.#statusOf(found, registration);
+    const isStored = equal(status, found.status);
+    if (isStored) registration.agreed = found.status;
+    const node = isStored ? found : await client.updateStatus(Node, { ...found, status });
     const wanted = marked(node, registration.health);
     if (wanted !== node) await client.update(Node, wanted);
     return clock.virtual ? settled : revisitIn(REPORT_INTERVAL);
@@ -188,9 +198,9 @@ export class NodeController {
 
   #statusOf(node: Node | undefined, { template, provider, health }: Registration): NodeTemplate['status'] {
     const { clock } = this.#context;
-    const now = clock.now();
-    const lastReport = Date.parse(findCondition(node?.status.conditions, 'Ready')?.lastHeartbeatTime ?? '');
-    const heartbeat = !clock.virtual && now - lastReport >= REPORT_INTERVAL;
+    const lastReport = findCondition(node?.status.conditions, 'Ready')?.lastHeartbeatTime ?? '';
+    const heartbeat = !clock.virtual && clock.now() - Date.parse(lastReport) >= REPORT_INTERVAL;
+    const now = clock.timestamp();
     const runtime = provider.runtime ?? 'kubetwin://provider';
     return nodeStatus(node?.status, { declared: template.status ?? {}, health, runtime, now, heartbeat });
   }

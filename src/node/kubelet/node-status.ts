@@ -1,6 +1,5 @@
 import { findCondition } from '../../kube/conditions.ts';
 import type { Draft } from '../../kube/kind.ts';
-import { timestamp } from '../../kube/time.ts';
 import type { NodeCondition, NodeStatus } from '../../kube/types.ts';
 import type { NodeHealth } from '../provider.ts';
 
@@ -19,7 +18,7 @@ export interface NodeReport {
   readonly declared: Draft<NodeStatus>;
   readonly health: NodeHealth;
   readonly runtime: string;
-  readonly now: number;
+  readonly now: string;
   /** Whether to move the heartbeat times even if nothing else has changed. */
   readonly heartbeat: boolean;
 }
@@ -33,13 +32,12 @@ function conditionsOf(old: readonly NodeCondition[] = [], { health, now, heartbe
     ...further,
     { type: 'Ready', status: ready ? 'True' : 'False', reason, message },
   ];
-  const time = timestamp(now);
-  const own = findings.map(({ type, status, ...explanation }): NodeCondition => {
+  const own = findings.map(({ type, status, reason, message }): NodeCondition => {
     const earlier = findCondition(old, type);
     const stands = earlier?.status === status;
-    if (stands && earlier.message === explanation.message && !heartbeat) return earlier;
-    const lastTransitionTime = stands ? earlier.lastTransitionTime : time;
-    return { type, status, lastHeartbeatTime: time, lastTransitionTime, ...explanation };
+    if (stands && earlier.message === message && !heartbeat) return earlier;
+    const lastTransitionTime = stands ? earlier.lastTransitionTime : now;
+    return { type, status, lastHeartbeatTime: now, lastTransitionTime, reason, message };
   });
   return [...old.filter(({ type }) => findCondition(own, type) === undefined), ...own];
 }

@@ -66,10 +66,9 @@ export class PodController {
   readonly #events: EventRecorder;
   readonly #demands = new Demands();
   readonly #hosts = new Map<string, Host>();
-  /** These four go by uid. The first has the pods, and the versions of pods, that have not been looked at yet. */
+  /** These three go by uid. The first has the pods, and the versions of pods, that have not been looked at yet. */
   readonly #unseen = new Map<string, Pod>();
   readonly #workers = new Map<string, PodWorker>();
-  readonly #writing = new Set<string>();
   readonly #awaitingRoom = new Set<string>();
   readonly #awaitingSources = new Map<string | undefined, Set<PodWorker>>();
 
@@ -138,7 +137,7 @@ export class PodController {
   #nodeChanged(node: Node): void {
     const host = this.#hosts.get(node.metadata.name);
     if (host === undefined) return;
-    const recovered = isDown(host.node) && !isDown(node);
+    const recovered = host.isDown && !isDown(node);
     const becameReady = 'createPod' in host.provider && isReady(node) && !isReady(host.node);
     host.node = node;
     if (becameReady) for (const worker of this.#workers.values()) if (worker.host === host) worker.nodeBecameReady?.();
@@ -158,13 +157,16 @@ export class PodController {
     const { addresses, queue } = this.#context;
     const { metadata, spec, status } = pod ?? (previous as Pod);
     const { uid } = metadata;
-    if (status.podIP !== undefined) addresses[pod ? 'reserve' : 'release'](status.podIP);
-    const host = this.#hosts.get(spec.nodeName ?? '');
+    if (status.podIP !== undefined) {
+      if (pod) addresses.reserve(status.podIP);
+      else addresses.release(status.podIP);
+    }
+    const host = spec.nodeName === undefined ? undefined : this.#hosts.get(spec.nodeName);
     if (host === undefined) return;
 
     if (pod === undefined || isTerminal(pod)) {
       host.allocations.release(uid);
-      for (const waiting of this.#awaitingRoom) if (this.#workers.get(waiting)?.host === host) queue.add(waiting);
+      if (this.#awaitingRoom.size > 0) this.#offerRoom(host);
     } else if (status.startTime !== undefined && !host.allocations.of(uid)) host.allocations.grant(pod);
     if (pod === undefined) return this.#forget(uid);
 
@@ -174,8 +176,12 @@ export class PodController {
       this.#drop(uid);
     } else if (worker !== undefined || pod !== previous || !isAtRest(pod, host)) {
       this.#unseen.set(uid, pod);
-      if (!this.#writing.has(uid)) queue.add(uid);
+      if (!worker?.writing) queue.add(uid);
     }
+  }
+
+  #offerRoom(host: Host): void {
+    for (const uid of this.#awaitingRoom) if (this.#workers.get(uid)?.host === host) this.#context.queue.add(uid);
   }
 
   #forget(uid: string): void {
@@ -199,7 +205,7 @@ export class PodController {
     const latest = this.#unseen.get(uid);
     let worker = this.#workers.get(uid);
     const host = worker?.host ?? this.#hosts.get(latest?.spec.nodeName ?? '');
-    if (host === undefined || (isDown(host.node) && !worker?.gone)) return settled;
+    if (host === undefined || (host.isDown && !worker?.gone)) return settled;
     if (worker === undefined) {
       if (latest === undefined) return settled;
       const isNew = !host.allocations.of(uid) && !isTerminal(latest) && !latest.metadata.deletionTimestamp;
@@ -239,17 +245,17 @@ export class PodController {
     if (pod !== previous || wasRefused) worker.podChanged(previous);
     worker.resizeRefusal = refusal;
     if (refusal?.reason === 'Deferred') this.#awaitingRoom.add(uid);
-    else this.#awaitingRoom.delete(uid);
+    else if (wasRefused) this.#awaitingRoom.delete(uid);
   }
 
   /** Hearing of its own write is no reason to look at a pod again. */
   async #write(worker: PodWorker, status: PodStatus): Promise<void> {
-    const { pod } = worker;
-    const { uid } = pod.metadata;
-    if (equal(status, pod.status)) return;
-    this.#writing.add(uid);
+    const { apiVersion, kind, metadata, spec, status: stored } = worker.pod;
+    const { uid } = metadata;
+    if (equal(status, stored)) return;
+    worker.writing = true;
     try {
-      const written = await this.#context.client.updateStatus(Pod, { ...pod, status });
+      const written = await this.#context.client.updateStatus(Pod, { apiVersion, kind, metadata, spec, status });
       const heard = this.#unseen.get(uid);
       if (heard?.metadata.resourceVersion === written.metadata.resourceVersion) {
         this.#unseen.delete(uid);
@@ -258,7 +264,7 @@ export class PodController {
     } catch (error) {
       if (!isConflict(error)) ignoreNotFound(error);
     } finally {
-      this.#writing.delete(uid);
+      worker.writing = false;
       if (this.#unseen.has(uid)) worker.wake();
     }
   }

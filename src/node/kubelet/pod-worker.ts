@@ -2,6 +2,7 @@
 import type { ComponentContext } from '../../client/component.ts';
 import type { WorkQueue } from '../../client/work-queue.ts';
 import type { Awaitable } from '../../kube/awaitable.ts';
+import { mapShared } from '../../kube/json.ts';
 import { keyOf } from '../../kube/kind.ts';
 import type { Latest } from '../../kube/latest.ts';
 import { isTerminal } from '../../kube/pods.ts';
@@ -42,6 +43,8 @@ export abstract class PodWorker implements ManagedPod {
   readonly context: WorkerContext;
   /** The API no longer has the pod. */
   gone = false;
+  /** A write of its status is under way. */
+  writing = false;
   resizeRefusal: Refusal | undefined;
   protected ip: string | undefined;
   protected hasSandbox = false;
@@ -86,7 +89,7 @@ export abstract class PodWorker implements ManagedPod {
     const neverBegan = !this.mustStop && !main.some(hasRun);
     const state = {
       init,
-      main: finished && !neverBegan ? main.map(finalStatus) : main,
+      main: finished && !neverBegan ? mapShared(main, finalStatus) : main,
       ephemeral,
       hasSandbox,
       finished,
@@ -145,7 +148,8 @@ export abstract class PodWorker implements ManagedPod {
   }
 
   /** The first lack that blocks. Where no code runs, a missing Secret only gives a warning with this reason. */
-  blockedBy(lacks: Iterable<Lack>, reason: string): string | undefined {
+  blockedBy(lacks: readonly Lack[], reason: string): string | undefined {
+    if (lacks.length === 0) return undefined;
     const { waivers } = this.context;
     const { provider, events } = this.host;
     const { namespace } = this.pod.metadata;

@@ -94,7 +94,7 @@ export class RemotePodWorker extends PodWorker implements RemotePod {
     const { pod, context } = this;
     const lacks = [
       ...context.sources.lackedByVolumes(pod),
-      ...allContainers(pod.spec).flatMap((container) => [...context.sources.lackedByEnvironment(pod, container)]),
+      ...allContainers(pod.spec).flatMap((container) => context.sources.lackedByEnvironment(pod, container)),
     ];
     const lack = this.blockedBy(lacks, 'FailedMount');
     if (lack !== undefined && lack !== this.#lack) this.host.events.warning(pod, 'FailedMount', lack);

@@ -9,6 +9,8 @@ import { startProbing } from './prober.ts';
 
 export type Role = ContainerRun['role'];
 
+export type TimedExit = Exit & { readonly time: number };
+
 const LISTS = {
   init: 'initContainers',
   sidecar: 'initContainers',
@@ -27,7 +29,7 @@ export class Run implements ContainerRun {
   readonly startedAt: number;
   /** Undefined until the provider has answered. */
   handle: RunningContainer | undefined;
-  exit: (Exit & { readonly time: number }) | undefined;
+  exit: TimedExit | undefined;
   /** Whether its startup probe has passed. */
   started = false;
   #ready: boolean | undefined;
@@ -61,9 +63,9 @@ export class Run implements ContainerRun {
     else this.#passStartup();
   }
 
-  exited(exit: Exit): void {
+  exited({ exitCode, reason, message }: Exit): void {
     if (this.exit) return;
-    this.exit = { ...exit, time: this.managed.context.clock.now() };
+    this.exit = { exitCode, reason, message, time: this.managed.context.clock.now() };
     this.#stopProbing();
     this.managed.wake();
   }
@@ -142,7 +144,7 @@ export class Run implements ContainerRun {
   }
 
   #stopProbing(): void {
-    for (const prober of this.#probers ?? []) prober.cancel();
+    if (this.#probers) for (const prober of this.#probers) prober.cancel();
     this.#probers = undefined;
   }
 }

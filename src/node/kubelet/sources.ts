@@ -38,23 +38,28 @@ export class Sources {
     return map && new Map([...entries(map.data, 'utf8'), ...entries(map.binaryData, 'base64')]);
   }
 
-  *lackedByVolumes(pod: Pod): Generator<Lack> {
+  lackedByVolumes(pod: Pod): Lack[] {
+    const lacks: Lack[] = [];
     for (const volume of pod.spec.volumes ?? []) {
       for (const lack of this.#lackedBy(volume, pod)) {
-        if (lack) yield { ...lack, message: `MountVolume.SetUp failed for volume "${volume.name}" : ${lack.message}` };
+        if (lack)
+          lacks.push({ ...lack, message: `MountVolume.SetUp failed for volume "${volume.name}" : ${lack.message}` });
       }
     }
+    return lacks;
   }
 
-  *lackedByEnvironment(pod: Pod, { envFrom = [], env = [] }: Container): Generator<Lack> {
+  lackedByEnvironment(pod: Pod, { envFrom = [], env = [] }: Container): Lack[] {
+    const lacks: Lack[] = [];
     for (const { configMapRef, secretRef } of envFrom) {
       const lack = this.#lack('ConfigMap', pod, configMapRef) ?? this.#lack('Secret', pod, secretRef);
-      if (lack) yield lack;
+      if (lack) lacks.push(lack);
     }
     for (const { valueFrom: from } of env) {
       const lack = this.#lack('ConfigMap', pod, from?.configMapKeyRef) ?? this.#lack('Secret', pod, from?.secretKeyRef);
-      if (lack) yield lack;
+      if (lack) lacks.push(lack);
     }
+    return lacks;
   }
 
   #lackedBy(volume: Volume, pod: Pod): (Lack | undefined)[] {

@@ -1,5 +1,6 @@
 // From the states of a pod's containers to its phase and conditions.
 import { findCondition } from '../../kube/conditions.ts';
+import type { Mutable } from '../../kube/mutable.ts';
 import type { Latest } from '../../kube/latest.ts';
 import { isSidecar } from '../../kube/pods.ts';
 import type { Container, ContainerStatus, Pod, PodCondition, PodStatus } from '../../kube/types.ts';
@@ -27,6 +28,9 @@ type Finding = Pick<PodCondition, 'status' | 'reason' | 'message'>;
 
 const TRUE: Finding = { status: 'True' };
 const FALSE: Finding = { status: 'False' };
+const COMPLETED: Finding = { status: 'False', reason: 'PodCompleted' };
+const FAILED: Finding = { status: 'False', reason: 'PodFailed' };
+const INITIALIZED_AND_COMPLETED: Finding = { status: 'True', reason: 'PodCompleted' };
 const NO_STATE = {};
 /** A Job's failure policy tells by this that a pod did not fail through its own fault. */
 const DISRUPTED = 'DisruptionTarget';
@@ -41,6 +45,7 @@ export const OWN_CONDITIONS: readonly string[] = [
 
 const hasSucceeded = ({ state }: ContainerStatus): boolean => state.terminated?.exitCode === 0;
 const hasFailed = ({ state }: ContainerStatus): boolean => Boolean(state.terminated?.exitCode);
+const isUnready = ({ ready }: ContainerStatus): boolean => !ready;
 export const hasRun = ({ state, lastState }: ContainerStatus): boolean =>
   !state.waiting || Boolean(lastState.terminated);
 
@@ -89,61 +94,86 @@ function readinessGates({ spec, status }: Pod): Finding {
   return unmet?.length ? { status: 'False', reason: 'ReadinessGatesNotReady', message: unmet.join(', ') } : TRUE;
 }
 
-function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): PodCondition[] {
-  const { init, main, finished, resizeRefusal } = state;
-  const old = pod.status.conditions;
-  const isSidecarAt = (at: number): boolean => pod.spec.initContainers?.[at]?.restartPolicy === 'Always';
-  const incomplete = main.some(hasRun)
-    ? []
-    : init.filter((each, at) => (isSidecarAt(at) ? !each.started : !hasSucceeded(each)));
-  const unready = [...init.filter((_, at) => isSidecarAt(at)), ...main].filter(({ ready }) => !ready);
-  const ended = { status: 'False', reason: phase === 'Succeeded' ? 'PodCompleted' : 'PodFailed' };
-  const containersReady = finished ? ended : unless(unready, 'ContainersNotReady', 'unready');
-  const initialized = unless(incomplete, 'ContainersNotInitialized', 'incomplete');
-
-  const eviction = state.failure?.reason === 'Evicted' ? state.failure : undefined;
-  const conditions =
-    old?.filter(({ type }) => !OWN_CONDITIONS.includes(type) && !(eviction && type === DISRUPTED)) ?? [];
-  const add = (type: string, { status, reason, message }: Finding): void => {
-    const earlier = findCondition(old, type);
-    const observedGeneration = pod.metadata.generation;
-    const lastTransitionTime = earlier?.status === status ? earlier.lastTransitionTime : now;
-    const condition = { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime };
-    conditions.push(reason === undefined ? condition : { ...condition, reason, message });
-  };
-  if (eviction) add(DISRUPTED, { ...TRUE, reason: 'TerminationByKubelet', message: eviction.message });
-  if (resizeRefusal) add('PodResizePending', { ...TRUE, ...resizeRefusal });
-  add('PodReadyToStartContainers', state.hasSandbox && !finished ? TRUE : FALSE);
-  add('Initialized', phase === 'Succeeded' ? { ...TRUE, reason: ended.reason } : initialized);
-  add('Ready', containersReady === TRUE ? readinessGates(pod) : containersReady);
-  add('ContainersReady', containersReady);
-  add('PodScheduled', TRUE);
-  // A list that has grown by `push` holds spare room, for as long as it is kept.
-  return conditions.slice();
+/** The pod's own condition if that says the same, since the write path skips what it knows by identity. */
+function conditionOf(pod: Pod, type: string, { status, reason, message }: Finding, now: string): PodCondition {
+  const earlier = findCondition(pod.status.conditions, type);
+  const observedGeneration = pod.metadata.generation;
+  const stands = earlier?.status === status;
+  const isCurrent = stands && earlier.observedGeneration === observedGeneration && earlier.lastProbeTime === null;
+  if (isCurrent && earlier.reason === reason && earlier.message === message) return earlier;
+  const lastTransitionTime = stands ? earlier.lastTransitionTime : now;
+  if (reason === undefined) return { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime };
+  return message === undefined
+    ? { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime, reason }
+    : { type, observedGeneration, status, lastProbeTime: null, lastTransitionTime, reason, message };
 }
 
-/** Parts that are left undefined fall away when the status is written. */
+const isSidecarAt = ({ spec }: Pod, at: number): boolean => spec.initContainers?.[at]?.restartPolicy === 'Always';
+
+function initialization(pod: Pod, { init, main }: ContainerStatuses): Finding {
+  if (init.length === 0 || main.some(hasRun)) return TRUE;
+  const incomplete = init.filter((each, at) => (isSidecarAt(pod, at) ? !each.started : !hasSucceeded(each)));
+  return unless(incomplete, 'ContainersNotInitialized', 'incomplete');
+}
+
+function containerReadiness(pod: Pod, { init, main }: ContainerStatuses): Finding {
+  const serving = init.length === 0 ? main : [...init.filter((_, at) => isSidecarAt(pod, at)), ...main];
+  return unless(serving.filter(isUnready), 'ContainersNotReady', 'unready');
+}
+
+function conditionsOf(pod: Pod, state: PodState, phase: string, now: string): PodCondition[] {
+  const { finished, resizeRefusal } = state;
+  const ended = phase === 'Succeeded' ? COMPLETED : FAILED;
+  const containersReady = finished ? ended : containerReadiness(pod, state);
+  const standard = [
+    conditionOf(pod, 'PodReadyToStartContainers', state.hasSandbox && !finished ? TRUE : FALSE, now),
+    conditionOf(
+      pod,
+      'Initialized',
+      phase === 'Succeeded' ? INITIALIZED_AND_COMPLETED : initialization(pod, state),
+      now,
+    ),
+    conditionOf(pod, 'Ready', containersReady === TRUE ? readinessGates(pod) : containersReady, now),
+    conditionOf(pod, 'ContainersReady', containersReady, now),
+    conditionOf(pod, 'PodScheduled', TRUE, now),
+  ];
+  const eviction = state.failure?.reason === 'Evicted' ? state.failure : undefined;
+  const further =
+    pod.status.conditions?.filter(({ type }) => !OWN_CONDITIONS.includes(type) && !(eviction && type === DISRUPTED)) ??
+    [];
+  if (eviction) {
+    const finding = { ...TRUE, reason: 'TerminationByKubelet', message: eviction.message };
+    further.push(conditionOf(pod, DISRUPTED, finding, now));
+  }
+  if (resizeRefusal) further.push(conditionOf(pod, 'PodResizePending', { ...TRUE, ...resizeRefusal }, now));
+  return further.length === 0 ? standard : further.concat(standard);
+}
+
+/** It is in normalised form, so the write path need not copy it. */
 export function podStatus(pod: Pod, state: PodState, now: string, shared: Latest<PodCondition[]>): PodStatus {
-  const { init, main, ephemeral, finished, podIP, hostIPs } = state;
-  const { qosClass, resourceClaimStatuses, extendedResourceClaimStatus } = pod.status;
+  const { init, main, ephemeral, finished, failure, podIP, hostIPs } = state;
+  const { podIPs, qosClass, resourceClaimStatuses, extendedResourceClaimStatus } = pod.status;
   const phase = phaseOf(state);
-  const failure = finished ? state.failure : undefined;
-  return {
-    observedGeneration: pod.metadata.generation,
-    phase,
-    conditions: shared.share(conditionsOf(pod, state, phase, now)),
-    message: failure?.message,
-    reason: failure?.reason,
-    hostIP: hostIPs?.[0]?.ip,
-    hostIPs,
-    podIP,
-    podIPs: podIP === undefined ? undefined : [{ ip: podIP }],
-    startTime: state.startTime,
-    initContainerStatuses: init.length > 0 ? init : undefined,
-    containerStatuses: main,
-    qosClass,
-    ephemeralContainerStatuses: ephemeral.length > 0 ? ephemeral : undefined,
-    resourceClaimStatuses,
-    extendedResourceClaimStatus,
-  };
+  const conditions = shared.share(conditionsOf(pod, state, phase, now));
+  const status: Mutable<PodStatus> = { observedGeneration: pod.metadata.generation, phase, conditions };
+  if (finished && failure) {
+    status.message = failure.message;
+    status.reason = failure.reason;
+  }
+  if (hostIPs) {
+    status.hostIP = hostIPs[0]?.ip;
+    status.hostIPs = hostIPs;
+  }
+  if (podIP !== undefined) {
+    status.podIP = podIP;
+    status.podIPs = podIPs?.length === 1 && podIPs[0]?.ip === podIP ? podIPs : [{ ip: podIP }];
+  }
+  status.startTime = state.startTime;
+  if (init.length > 0) status.initContainerStatuses = init;
+  status.containerStatuses = main;
+  status.qosClass = qosClass;
+  if (ephemeral.length > 0) status.ephemeralContainerStatuses = ephemeral;
+  if (resourceClaimStatuses) status.resourceClaimStatuses = resourceClaimStatuses;
+  if (extendedResourceClaimStatus) status.extendedResourceClaimStatus = extendedResourceClaimStatus;
+  return status;
 }

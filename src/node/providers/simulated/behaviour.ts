@@ -156,17 +156,24 @@ function annotated({ metadata: { annotations } }: Pod, suffix: string): Behaviou
 
 const NOTHING: Behaviour = {};
 
+export function overlaid(under: Behaviour | undefined, over: Behaviour | undefined): Behaviour {
+  if (over === undefined || over === NOTHING) return under ?? NOTHING;
+  return under === undefined || under === NOTHING ? over : { ...under, ...over };
+}
+
 /** Later rules count over earlier ones, and annotations over all. Throws if an annotation cannot be read. */
 export function behaviourOf(pod: Pod, container: Container, isMain: boolean, rules: readonly PodRule[]): Behaviour {
   let behaviour = NOTHING;
-  for (const rule of rules) if (applies(rule, pod, container, isMain)) behaviour = { ...behaviour, ...rule.behaviour };
+  for (const rule of rules) if (applies(rule, pod, container, isMain)) behaviour = overlaid(behaviour, rule.behaviour);
   if (pod.metadata.annotations === undefined) return behaviour;
-  return { ...behaviour, ...(isMain && annotated(pod, '')), ...annotated(pod, `.${container.name}`) };
+  if (isMain) behaviour = overlaid(behaviour, annotated(pod, ''));
+  return overlaid(behaviour, annotated(pod, `.${container.name}`));
 }
 
 /** Chance comes from the pod's uid, so a pod that is taken back after a restart or a fork keeps its times. */
 export function draw(range: Span | undefined, { metadata: { uid } }: Pod, purpose: string): number {
-  const [shortest = 0, longest = 0] = range ?? [];
+  if (range === undefined) return 0;
+  const [shortest, longest] = range;
   if (shortest === longest) return Math.round(shortest);
   let hash = fnv1a(purpose + uid);
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);

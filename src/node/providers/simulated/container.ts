@@ -116,7 +116,7 @@ export class SimulatedContainer implements RunningContainer {
   }
 
   #draw(range: Span | undefined, purpose: string): number {
-    return range ? draw(range, this.#run.managed.pod, purpose) : 0;
+    return draw(range, this.#run.managed.pod, purpose);
   }
 
   #at(time: number, callback: () => void): void {

@@ -20,7 +20,7 @@ import type {
   RunningContainer,
   Usage,
 } from '../../provider.ts';
-import { type Behaviour, behaviourOf, draw, type PodRule } from './behaviour.ts';
+import { type Behaviour, behaviourOf, draw, overlaid, type PodRule } from './behaviour.ts';
 import { helmHookOf, isTask, SimulatedContainer, type Simulation } from './container.ts';
 import { answerExec, logLines } from './output.ts';
 import { stoppingOf } from './stopping.ts';
@@ -36,6 +36,14 @@ export interface SimulatedOptions {
   standIn?(pod: Pod, port: number): Promise<Duplex> | undefined;
 }
 
+/** What the rules and annotations say of one container. */
+interface Reading {
+  readonly pod: Pod;
+  readonly container: Container;
+  readonly isMain: boolean;
+  readonly stated: Behaviour;
+}
+
 const KWOK_USAGE = 'kwok.x-k8s.io/usage-';
 const IDLE = { cpu: '1m', memory: '1Mi' };
 const DOWNLOADED: PulledImage = { downloaded: true };
@@ -48,6 +56,8 @@ export class SimulatedProvider implements ContainerProvider {
   readonly #options: SimulatedOptions;
   readonly #simulation: Simulation;
   readonly #imageIDs = new BoundedMap<string, string>(1024);
+  /** Each step of a container's start asks again. */
+  #latest: Reading | undefined;
 
   constructor(context: Pick<ComponentContext, 'clock' | 'random' | 'informers'>, options: SimulatedOptions = {}) {
     this.#context = context;
@@ -134,10 +144,13 @@ export class SimulatedProvider implements ContainerProvider {
   }
 
   #read(pod: Pod, container: Container): Behaviour {
-    const isMain = pod.spec.containers?.some(({ name }) => name === container.name) === true;
-    const stated = behaviourOf(pod, container, isMain, this.#options.rules ?? []);
+    if (this.#latest?.pod !== pod || this.#latest.container !== container) {
+      const isMain = pod.spec.containers?.some(({ name }) => name === container.name) === true;
+      this.#latest = { pod, container, isMain, stated: behaviourOf(pod, container, isMain, this.#options.rules ?? []) };
+    }
+    const { isMain, stated } = this.#latest;
     const given = isMain ? this.#options.behaviourOf?.(pod) : undefined;
-    return given ? { ...given, ...stated } : stated;
+    return overlaid(given, stated);
   }
 
   /** An annotation that was spoilt after the pod had started changes nothing. */
@@ -157,8 +170,11 @@ export class SimulatedProvider implements ContainerProvider {
   }
 
   #startDelay(pod: Pod): number {
-    const delays = pod.spec.containers?.map((each) => draw(this.#behaviour(pod, each).startAfter, pod, 'start'));
-    return Math.max(0, ...(delays ?? []));
+    let delay = 0;
+    for (const each of pod.spec.containers ?? []) {
+      delay = Math.max(delay, draw(this.#behaviour(pod, each).startAfter, pod, 'start'));
+    }
+    return delay;
   }
 
   #imageID(image: string): string {

@@ -1,0 +1,2 @@
+/** An object under construction. */
+export type Mutable<T> = { -readonly [Field in keyof T]: T[Field] };
