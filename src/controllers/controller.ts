@@ -1,6 +1,7 @@
 // The runtime that every controller shares: watching, queueing, back-off and waiting for caches.
 import { type ComponentContext, onStop } from '../client/component.ts';
 import { EventRecorder } from '../client/events.ts';
+import type { ChangeListener } from '../client/informer.ts';
 import { type Outcome, WorkQueue } from '../client/work-queue.ts';
 import { type Kind, keyOf, type ObjectRef, refOf } from '../kube/kind.ts';
 import { controllerOf } from '../kube/owners.ts';
@@ -24,13 +25,10 @@ export interface Controller {
 
 export interface ReconcileContext extends ControllerContext {
   readonly events: EventRecorder;
-  /** Asks for a look at one of the objects that the controller is for. */
-  readonly enqueue: (ref: ObjectRef, delay?: number) => void;
+  /** Asks for a look at one of the objects that the controller is for, by its reference or its key. */
+  readonly enqueue: (ref: ObjectRef | string, delay?: number) => void;
   /** Listens to another kind, for as long as the controller runs. The listener only enqueues or takes note. */
-  readonly watch: <T extends KubeObject>(
-    kind: Kind<T>,
-    listener: (object: T | undefined, previous: T | undefined) => void,
-  ) => void;
+  readonly watch: <T extends KubeObject>(kind: Kind<T>, listener: ChangeListener<T>) => void;
   /** `watch`, for a listener in `setUp` that only enqueues. All objects get a first look anyway, so it skips what is there. */
   readonly follow: ReconcileContext['watch'];
 }
@@ -94,7 +92,7 @@ async function run<T extends KubeObject, State>(
   const context: ReconcileContext = {
     ...base,
     events: new EventRecorder(base, { component }),
-    enqueue: (ref, delay = 0) => queue.addAfter(keyOf(ref), delay),
+    enqueue: (ref, delay = 0) => queue.addAfter(typeof ref === 'string' ? ref : keyOf(ref), delay),
     watch: (kind, listener) => onStop(base, informers.of(kind).onChange(listener)),
     follow: (kind, listener) => onStop(base, informers.of(kind).onLaterChange(listener)),
   };

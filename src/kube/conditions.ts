@@ -9,7 +9,8 @@ interface AnyCondition {
 type Conditions<C> = readonly C[] | null | undefined;
 
 export function findCondition<C extends AnyCondition>(conditions: Conditions<C>, type: string): C | undefined {
-  return conditions?.find((condition) => condition.type === type);
+  if (conditions) for (let i = 0; i < conditions.length; i++) if (conditions[i]?.type === type) return conditions[i];
+  return undefined;
 }
 
 export function isConditionTrue(conditions: Conditions<AnyCondition>, type: string): boolean {

@@ -91,8 +91,9 @@ export class Backends {
 
   constructor(context: ReconcileContext) {
     this.#context = context;
+    const services = context.informers.of(Service);
     context.follow(Pod, (changed, old) => {
-      if (context.informers.of(Service).count(selectingIn, (changed ?? old)?.metadata.namespace ?? '') === 0) return;
+      if (services.count(selectingIn, (changed ?? old)?.metadata.namespace ?? '') === 0) return;
       const pod = changed && isAddressable(changed) ? changed : undefined;
       const previous = old && isAddressable(old) ? old : undefined;
       if (pod && previous && looksTheSame(pod, previous)) return;

@@ -1,5 +1,6 @@
 // What a node's conditions mean for its taints, and what silence means for its conditions.
-import { findCondition, withCondition } from '../../kube/conditions.ts';
+import { findCondition, isConditionTrue, withCondition } from '../../kube/conditions.ts';
+import { own } from '../../kube/json.ts';
 import type { Node, NodeCondition, Taint } from '../../kube/types.ts';
 
 const PREFIX = 'node.kubernetes.io/';
@@ -31,20 +32,16 @@ export const hasEvictingTaint = ({ spec }: Node): boolean => spec.taints?.some(i
 /** The taints that the node should have. `evicts` allows the one that drives its pods off, if it is not ready. */
 export function taintsFor(node: Node, evicts: boolean, timeAdded: string): readonly Taint[] {
   const { taints = [], unschedulable } = node.spec;
-  const readiness = Object.entries(READINESS_TAINTS)
-    .filter(([status]) => status === readyCondition(node)?.status)
-    .map(([, key]) => key);
-  const pressures = Object.entries(PRESSURE_TAINTS)
-    .filter(([type]) => findCondition(node.status.conditions, type)?.status === 'True')
-    .map(([, key]) => key);
-  const wanted = [
-    ...[...readiness, ...pressures, ...(unschedulable ? [UNSCHEDULABLE] : [])].map((key) => ({
-      key,
-      effect: 'NoSchedule',
-      timeAdded,
-    })),
-    ...(evicts ? readiness : []).map((key) => ({ key, effect: 'NoExecute', timeAdded })),
-  ];
+  const readiness = own(READINESS_TAINTS, readyCondition(node)?.status ?? '');
+  const wanted: Taint[] = [];
+  const want = (key: string, effect: string): unknown => wanted.push({ key, effect, timeAdded });
+  if (readiness) want(readiness, 'NoSchedule');
+  for (const type in PRESSURE_TAINTS) {
+    if (isConditionTrue(node.status.conditions, type)) want(PRESSURE_TAINTS[type] as string, 'NoSchedule');
+  }
+  if (unschedulable) want(UNSCHEDULABLE, 'NoSchedule');
+  if (readiness && evicts) want(readiness, 'NoExecute');
+  if (wanted.length === 0 && !taints.some(isManaged)) return taints;
   const isAmong = (list: readonly Taint[], { key, effect }: Taint): boolean =>
     list.some((each) => each.key === key && each.effect === effect);
   return [

@@ -1,7 +1,7 @@
 // Removes the pods that no kubelet will: those of nodes that are gone or out of service, and too many finished ones.
 import { byNodeName } from '../../client/indexes.ts';
 import { ignoreNotFound } from '../../kube/errors.ts';
-import { keyOf, refOf } from '../../kube/kind.ts';
+import { keyOf } from '../../kube/kind.ts';
 import { isTerminal } from '../../kube/pods.ts';
 import { seconds } from '../../kube/time.ts';
 import { Node, Pod, type PodStatus } from '../../kube/types.ts';
@@ -34,19 +34,21 @@ function keepLedger({ watch, enqueue, informers }: ReconcileContext): Ledger {
   const ledger: Ledger = { finished: new Set(), surplus: new Set(), orphanedAt: new Map() };
   const { finished, surplus } = ledger;
   const nodes = informers.of(Node);
-  watch(Pod, (pod, previous) => {
+  watch(Pod, (pod, previous, key) => {
     if (pod === undefined) {
-      if (previous) for (const list of [finished, surplus, ledger.orphanedAt]) list.delete(keyOf(previous.metadata));
-      return;
-    }
-    if (isTerminal(pod) && !(previous && isTerminal(previous))) finished.add(keyOf(pod.metadata));
-    if (finished.size > FINISHED_POD_LIMIT) {
-      const [key = ''] = finished;
       finished.delete(key);
-      surplus.add(key);
-      enqueue(refOf(key), PERIOD);
+      surplus.delete(key);
+      return void ledger.orphanedAt.delete(key);
+    }
+    if (isTerminal(pod) && !(previous && isTerminal(previous))) finished.add(key);
+    if (finished.size > FINISHED_POD_LIMIT) {
+      const [oldest = ''] = finished;
+      finished.delete(oldest);
+      surplus.add(oldest);
+      enqueue(oldest, PERIOD);
     }
     const { nodeName } = pod.spec;
+    if (nodeName === previous?.spec.nodeName && pod.metadata.deletionTimestamp === undefined) return;
     const node = nodeName ? nodes.getByKey(nodeName) : undefined;
     if (isAbandoned(pod, node)) enqueue(pod.metadata, PERIOD);
     else if (nodeName && !node && nodeName !== previous?.spec.nodeName) enqueue(pod.metadata);

@@ -35,15 +35,16 @@ export const taintEvictionController = defineController({
   setUp({ watch, enqueue, informers }) {
     /** By pod: when its patience began to run. */
     const waitingSince = new Map<string, number>();
+    const nodes = informers.of(Node);
     watch(Node, (node, previous) => {
       if (node?.spec.taints === previous?.spec.taints || equal(evictingTaints(node), evictingTaints(previous))) return;
       for (const { metadata } of informers.of(Pod).lookup(byNodeName, (node ?? previous)?.metadata.name ?? ''))
         enqueue(metadata);
     });
-    watch(Pod, (pod, previous) => {
-      if (previous && !pod) waitingSince.delete(keyOf(previous.metadata));
+    watch(Pod, (pod, previous, key) => {
+      if (!pod) waitingSince.delete(key);
       if (!pod?.spec.nodeName || pod.spec === previous?.spec) return;
-      if (evictingTaints(informers.of(Node).getByKey(pod.spec.nodeName)).length > 0) enqueue(pod.metadata);
+      if (evictingTaints(nodes.getByKey(pod.spec.nodeName)).length > 0) enqueue(key);
     });
     return waitingSince;
   },

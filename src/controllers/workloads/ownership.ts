@@ -3,7 +3,7 @@ import type { Indexer } from '../../client/cache.ts';
 import { conflict, hasReason, isNotFound } from '../../kube/errors.ts';
 import { compareText, equal } from '../../kube/json.ts';
 import type { Kind } from '../../kube/kind.ts';
-import { controllerOf, controllerReference, isControlledBy } from '../../kube/owners.ts';
+import { controllerOf, controllerReference } from '../../kube/owners.ts';
 import { type Labels, matches, type Selector } from '../../kube/selectors.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { ReconcileContext } from '../controller.ts';
@@ -29,15 +29,18 @@ const orphansByNamespace: Indexer<KubeObject> = (object) =>
 /** Up to here, testing every orphan of a namespace is cheaper than a search by label. */
 const FEW_ORPHANS = 32;
 
+const always = (): boolean => true;
+
 export function controlledBy<D extends KubeObject>(
   { informers }: ReconcileContext,
   kind: Kind<D>,
-  owner: KubeObject,
+  { metadata: { uid, namespace } }: KubeObject,
+  isWanted: (dependent: D) => boolean = always,
 ): D[] {
   return informers
     .of(kind)
-    .ownedBy(owner.metadata.uid)
-    .filter((each) => isControlledBy(each, owner) && each.metadata.namespace === owner.metadata.namespace);
+    .ownedBy(uid)
+    .filter((each) => controllerOf(each)?.uid === uid && each.metadata.namespace === namespace && isWanted(each));
 }
 
 export const isStaying = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
@@ -52,7 +55,7 @@ export async function claim<T extends KubeObject, D extends KubeObject>(
   owners: OwnerKind<T>,
   owner: T,
   kind: Kind<D>,
-  { owned = controlledBy(context, kind, owner), belongs = () => true, finalizer }: ClaimOptions<D> = {},
+  { owned = controlledBy(context, kind, owner), belongs = always, finalizer }: ClaimOptions<D> = {},
 ): Promise<D[]> {
   const selector = owners.selector(owner);
   const isSelected = memoisedMatch(selector);
@@ -85,19 +88,26 @@ export function watchOrphans<T extends KubeObject>(
   owners: OwnerKind<T>,
   kind: Kind<KubeObject>,
 ): void {
-  const candidates = context.informers.of(owners.kind);
   context.follow(kind, (object, previous) => {
-    if (object === undefined || controllerOf(object)) return;
-    const { namespace, labels } = object.metadata;
-    if (previous && !controllerOf(previous) && equal(previous.metadata.labels, labels)) return;
-    for (const owner of candidates.inNamespace(namespace)) {
-      if (matches(owners.selector(owner), labels)) context.enqueue(owner.metadata);
-    }
+    if (object && !controllerOf(object)) offerOrphan(context, owners, object, previous);
   });
 }
 
+/** Brings a look at every owner that could adopt it, unless they have had the chance. */
+export function offerOrphan<T extends KubeObject>(
+  context: ReconcileContext,
+  owners: OwnerKind<T>,
+  { metadata: { namespace, labels } }: KubeObject,
+  previous: KubeObject | undefined,
+): void {
+  if (previous && !controllerOf(previous) && equal(previous.metadata.labels, labels)) return;
+  for (const owner of context.informers.of(owners.kind).inNamespace(namespace)) {
+    if (matches(owners.selector(owner), labels)) context.enqueue(owner.metadata);
+  }
+}
+
 /** The pods of one batch share their labels, so most tests repeat the one before. */
-export function memoisedMatch(selector: Selector | undefined): (labels: Labels | undefined) => boolean {
+function memoisedMatch(selector: Selector | undefined): (labels: Labels | undefined) => boolean {
   let last: Labels | undefined;
   let answer = matches(selector, last);
   return (labels) => {

@@ -1,12 +1,12 @@
-import { type Kind, keyOf, type ObjectRef } from '../../kube/kind.ts';
+import { type Kind, keyOf } from '../../kube/kind.ts';
 import { controllerOf } from '../../kube/owners.ts';
-import { type KubeObject, Pod } from '../../kube/types.ts';
+import { type KubeObject, type OwnerReference, Pod } from '../../kube/types.ts';
 import type { ReconcileContext } from '../controller.ts';
-import { type OwnerKind, watchOrphans } from './ownership.ts';
+import { offerOrphan, type OwnerKind } from './ownership.ts';
 
 /** A workload that is large enough for its looks to be rationed. */
 interface Ration {
-  readonly ref: ObjectRef;
+  readonly key: string;
   readonly size: number;
   readonly lookedAt: number;
   changes: number;
@@ -34,22 +34,24 @@ export class Pacer {
   /** Takes charge of the changes to the workloads themselves that `hasNewIntent` passes over. */
   constructor(context: ReconcileContext, kind: Kind<KubeObject>) {
     this.#context = context;
-    context.watch(kind, (object, previous) => {
-      if (object) this.changed(object.metadata);
-      else if (previous) this.#rations.delete(keyOf(previous.metadata));
+    context.watch(kind, (object, _, key) => {
+      if (object) this.changed(key);
+      else this.#rations.delete(key);
     });
   }
 
   /** Every look must start with this. `size` is how many pods or nodes it goes through. */
-  looking({ metadata: ref }: KubeObject, size: number): void {
-    if (size <= SMALL) this.#rations.delete(keyOf(ref));
-    else this.#rations.set(keyOf(ref), { ref, size, lookedAt: this.#context.clock.now(), changes: 0 });
+  looking({ metadata }: KubeObject, size: number): void {
+    if (size > SMALL) {
+      const key = keyOf(metadata);
+      this.#rations.set(key, { key, size, lookedAt: this.#context.clock.now(), changes: 0 });
+    } else if (this.#rations.size > 0) this.#rations.delete(keyOf(metadata));
   }
 
-  changed(ref: ObjectRef): void {
+  changed(key: string): void {
     this.#changes++;
-    const ration = this.#rations.size > 0 ? this.#rations.get(keyOf(ref)) : undefined;
-    if (ration === undefined || ++ration.changes * PODS_PER_CHANGE >= ration.size) this.#context.enqueue(ref);
+    const ration = this.#rations.get(key);
+    if (ration === undefined || ++ration.changes * PODS_PER_CHANGE >= ration.size) this.#context.enqueue(key);
     else if (ration.changes === 1) this.#defer(ration);
   }
 
@@ -57,7 +59,7 @@ export class Pacer {
     const { clock } = this.#context;
     const rested = clock.now() - ration.lookedAt;
     const pause = Math.max(Math.floor(ration.size / PODS_PER_MILLISECOND), clock.virtual ? 0 : SHORTEST_PAUSE) - rested;
-    if (!clock.virtual || (rested > 0 && pause > 0)) return this.#context.enqueue(ration.ref, pause);
+    if (!clock.virtual || (rested > 0 && pause > 0)) return this.#context.enqueue(ration.key, pause);
     // Virtual time stands still during a burst, so the end of the burst takes the place of the pause.
     if (this.#deferred.add(ration).size === 1) void clock.track(this.#flushWhenQuiet());
   }
@@ -70,7 +72,7 @@ export class Pacer {
       await clock.nextTurn();
     }
     for (const ration of this.#deferred) {
-      if (this.#rations.get(keyOf(ration.ref)) === ration) this.#context.enqueue(ration.ref);
+      if (this.#rations.get(ration.key) === ration) this.#context.enqueue(ration.key);
     }
     this.#deferred.clear();
   }
@@ -84,14 +86,22 @@ export function hasNewIntent<T extends KubeObject>(object: T, previous: T | unde
 /** Brings paced looks at a kind of workload when its pods change, and prompt ones when there is a pod to adopt. */
 export function watchPods<T extends KubeObject>(context: ReconcileContext, owners: OwnerKind<T>): Pacer {
   const pacer = new Pacer(context, owners.kind);
-  const tellController = (pod: Pod | undefined): void => {
-    const owner = pod && controllerOf(pod);
-    if (owner?.kind === owners.kind.kind) pacer.changed({ name: owner.name, namespace: pod?.metadata.namespace });
+  const { kind } = owners.kind;
+  // Changes come in runs, and a key that is used again need not be joined and hashed again.
+  let latest = { name: '', namespace: '', key: '' };
+  const tell = ({ name }: OwnerReference, { metadata: { namespace = '' } }: Pod): void => {
+    if (name !== latest.name || namespace !== latest.namespace)
+      latest = { name, namespace, key: keyOf({ name, namespace }) };
+    pacer.changed(latest.key);
   };
   context.follow(Pod, (pod, previous) => {
-    tellController(pod);
-    if (previous?.metadata.ownerReferences !== pod?.metadata.ownerReferences) tellController(previous);
+    const owner = pod && controllerOf(pod);
+    if (pod && owner?.kind === kind) tell(owner, pod);
+    if (previous && previous.metadata.ownerReferences !== pod?.metadata.ownerReferences) {
+      const former = controllerOf(previous);
+      if (former?.kind === kind) tell(former, previous);
+    }
+    if (pod && !owner) offerOrphan(context, owners, pod, previous);
   });
-  watchOrphans(context, owners, Pod);
   return pacer;
 }

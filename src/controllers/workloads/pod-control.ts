@@ -44,6 +44,10 @@ export function podFromTemplate(owner: KubeObject, { metadata, spec }: PodTempla
   };
 }
 
+export function copiesOf(pod: NewPod, count: number): NewPod[] {
+  return new Array<NewPod>(count).fill(pod);
+}
+
 /** Runs 1, 2, 4… writes at a time and stops after the first wave with a failure, so that a refusal is not met 500 times. */
 export async function slowStart<T>(
   { clock, signal }: ReconcileContext,

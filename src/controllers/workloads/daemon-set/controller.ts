@@ -36,7 +36,7 @@ export const daemonSetController = defineController({
         equal(node.spec.taints, previous.spec.taints)
       )
         return;
-      for (const { metadata } of context.informers.of(DaemonSet).list()) pacer.changed(metadata);
+      for (const { metadata } of context.informers.of(DaemonSet).list()) pacer.changed(keyOf(metadata));
     });
     const backoffs: Backoffs = new BoundedMap(REMEMBERED_BACKOFFS);
     return { pacer, backoffs };

@@ -1,5 +1,6 @@
 import { isNamespaceTerminating, ignoreNotFound, isAlreadyExists, messageOf } from '../../../kube/errors.ts';
 import { equal, quote } from '../../../kube/json.ts';
+import { keyOf } from '../../../kube/kind.ts';
 import { controllerOf, isControlledBy } from '../../../kube/owners.ts';
 import { isTerminal } from '../../../kube/pods.ts';
 import { selectorOf } from '../../../kube/selectors.ts';
@@ -43,9 +44,9 @@ export const deploymentController = defineController({
     watchOrphans(context, deployments, ReplicaSet);
     const pacer = new Pacer(context, Deployment);
     context.follow(Pod, (pod, previous) => {
-      if (previous === undefined || isTerminal(previous) || (pod && !isTerminal(pod))) return;
+      if (previous === undefined || (pod && !isTerminal(pod)) || isTerminal(previous)) return;
       const deployment = deploymentOf(context, previous);
-      if (deployment && !isRolling(deployment)) pacer.changed(deployment.metadata);
+      if (deployment && !isRolling(deployment)) pacer.changed(keyOf(deployment.metadata));
     });
     return pacer;
   },
@@ -119,12 +120,12 @@ class Rollout {
     const { latest, old } = this.#sets;
     if (latest === undefined) return;
     const promoted = await this.#update(latest, asLatestRevision(this.#deployment, latest, old));
-    const found = `Found new replica set ${quote(latest.metadata.name)}`;
-    const { status } = this.#deployment;
-    await this.#report(
-      progressOf(status) ? status : withProgress(this.#deployment, ['True', 'FoundNewReplicaSet', found], this.#now),
-      promoted,
-    );
+    let { status } = this.#deployment;
+    if (!progressOf(status)) {
+      const found = `Found new replica set ${quote(latest.metadata.name)}`;
+      status = withProgress(this.#deployment, ['True', 'FoundNewReplicaSet', found], this.#now);
+    }
+    await this.#report(status, promoted);
   }
 
   async #createLatest(): Promise<ReplicaSet> {

@@ -1,10 +1,16 @@
 // A Deployment's status and conditions.
 import { findCondition, withoutCondition } from '../../../kube/conditions.ts';
-import { quote } from '../../../kube/json.ts';
+import { quote, withField } from '../../../kube/json.ts';
 import { seconds, timestamp } from '../../../kube/time.ts';
-import type { Deployment, DeploymentCondition, DeploymentStatus } from '../../../kube/types.ts';
+import type {
+  Deployment,
+  DeploymentCondition,
+  DeploymentStatus,
+  ReplicaSet,
+  ReplicaSetCondition,
+} from '../../../kube/types.ts';
 import { omitZero } from '../status.ts';
-import { allOf, availableOf, minAvailable, type ReplicaSets, sizeOf, total } from './sizes.ts';
+import { allOf, availableOf, minAvailable, type ReplicaSets, sizeOf } from './sizes.ts';
 
 const NO_DEADLINE = 2 ** 31 - 1;
 const COMPLETE = 'NewReplicaSetAvailable';
@@ -12,6 +18,9 @@ const TIMED_OUT = 'ProgressDeadlineExceeded';
 const PAUSED = 'DeploymentPaused';
 
 type Verdict = readonly [status: string, reason: string, message: string];
+
+const AVAILABLE: Verdict = ['True', 'MinimumReplicasAvailable', 'Deployment has minimum availability.'];
+const UNAVAILABLE: Verdict = ['False', 'MinimumReplicasUnavailable', 'Deployment does not have minimum availability.'];
 
 const hasDeadline = ({ spec }: Deployment): boolean => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
 export const progressOf = (status: DeploymentStatus): DeploymentCondition | undefined =>
@@ -35,16 +44,19 @@ function stating(status: DeploymentStatus, condition: DeploymentCondition): Depl
   return old?.status === condition.status && old.reason === condition.reason ? status : replacing(status, condition);
 }
 
-const without = (status: DeploymentStatus, type: string): DeploymentStatus => ({
-  ...status,
-  conditions: withoutCondition(status.conditions, type),
-});
+/** `stating`, but the condition is made only if it is news, which it seldom is. */
+function judging(status: DeploymentStatus, type: string, verdict: Verdict, now: number): DeploymentStatus {
+  const old = findCondition(status.conditions, type);
+  const stands = old?.status === verdict[0] && old.reason === verdict[1];
+  return stands ? status : replacing(status, conditionOf(type, verdict, now));
+}
+
+const without = (status: DeploymentStatus, type: string): DeploymentStatus =>
+  withField(status, 'conditions', withoutCondition(status.conditions, type));
 
 /** The status with this word on its progress, for a Deployment that tracks it. */
 export function withProgress(deployment: Deployment, verdict: Verdict, now: number): DeploymentStatus {
-  return hasDeadline(deployment)
-    ? stating(deployment.status, conditionOf('Progressing', verdict, now))
-    : deployment.status;
+  return hasDeadline(deployment) ? judging(deployment.status, 'Progressing', verdict, now) : deployment.status;
 }
 
 /** Pausing and resuming restart the count towards the deadline. */
@@ -60,31 +72,36 @@ export function withPauseNoted(deployment: Deployment, now: number): DeploymentS
 
 /** The counts, and the `Available` condition. */
 export function countedStatus(deployment: Deployment, sets: ReplicaSets, now: number): DeploymentStatus {
-  const all = allOf(sets);
-  const available = total(all, availableOf);
-  const verdict: Verdict =
-    available >= minAvailable(deployment)
-      ? ['True', 'MinimumReplicasAvailable', 'Deployment has minimum availability.']
-      : ['False', 'MinimumReplicasUnavailable', 'Deployment does not have minimum availability.'];
+  let wanted = 0;
+  let replicas = 0;
+  let ready = 0;
+  let available = 0;
+  for (const set of allOf(sets)) {
+    wanted += sizeOf(set);
+    replicas += set.status.replicas;
+    ready += set.status.readyReplicas ?? 0;
+    available += availableOf(set);
+  }
   const status = {
     observedGeneration: deployment.metadata.generation,
-    replicas: omitZero(total(all, (set) => set.status.replicas)),
+    replicas: omitZero(replicas),
     updatedReplicas: omitZero(sets.latest?.status.replicas ?? 0),
-    readyReplicas: omitZero(total(all, (set) => set.status.readyReplicas)),
+    readyReplicas: omitZero(ready),
     availableReplicas: omitZero(available),
-    unavailableReplicas: omitZero(Math.max(total(all, sizeOf) - available, 0)),
+    unavailableReplicas: omitZero(Math.max(wanted - available, 0)),
     conditions: deployment.status.conditions,
     collisionCount: deployment.status.collisionCount,
   };
-  return stating(status, conditionOf('Available', verdict, now));
+  return judging(status, 'Available', available >= minAvailable(deployment) ? AVAILABLE : UNAVAILABLE, now);
 }
+
+const failureOf = (set: ReplicaSet | undefined): ReplicaSetCondition | undefined =>
+  findCondition(set?.status.conditions, 'ReplicaFailure');
 
 /** The counts, with every condition. */
 export function rolloutStatus(deployment: Deployment, sets: ReplicaSets, now: number): DeploymentStatus {
   const status = judgeProgress(deployment, sets, countedStatus(deployment, sets, now), now);
-  const failure = [sets.latest, ...sets.old]
-    .map((set) => findCondition(set?.status.conditions, 'ReplicaFailure'))
-    .find(Boolean);
+  const failure = failureOf(sets.latest) ?? failureOf(sets.old.find(failureOf));
   return failure
     ? stating(status, { ...failure, lastUpdateTime: failure.lastTransitionTime })
     : without(status, 'ReplicaFailure');
@@ -111,11 +128,10 @@ function judgeProgress(
 }
 
 export function isComplete(deployment: Deployment, status: DeploymentStatus): boolean {
-  const counts = [status.replicas, status.updatedReplicas, status.availableReplicas];
-  return (
-    counts.every((count = 0) => count === sizeOf(deployment)) &&
-    status.observedGeneration === deployment.metadata.generation
-  );
+  const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, observedGeneration } = status;
+  const size = sizeOf(deployment);
+  const isFull = replicas === size && updatedReplicas === size && availableReplicas === size;
+  return isFull && observedGeneration === deployment.metadata.generation;
 }
 
 function hasAdvanced(before: DeploymentStatus, after: DeploymentStatus): boolean {

@@ -1,6 +1,6 @@
 // How a Deployment's history is kept in its ReplicaSets.
 import { templateHash } from '../../../kube/hash.ts';
-import { equal, omit } from '../../../kube/json.ts';
+import { equal, omit, own, withField } from '../../../kube/json.ts';
 import type { Draft } from '../../../kube/kind.ts';
 import { controllerReference } from '../../../kube/owners.ts';
 import type { Labels } from '../../../kube/selectors.ts';
@@ -22,12 +22,26 @@ const NOT_INHERITED = [
 
 const nextRevision = (old: readonly ReplicaSet[]): number => Math.max(0, ...old.map(revisionOf)) + 1;
 
+function includesLabels(labels: Labels | undefined, wanted: Labels | undefined): boolean {
+  for (const key in wanted) if (key !== HASH_LABEL && own(labels, key) !== wanted[key]) return false;
+  return true;
+}
+
 export function hasTemplateOf({ spec: { template: wanted } }: Deployment, { spec: { template } }: ReplicaSet): boolean {
-  const unhashed = ({ metadata }: typeof template): object => ({
-    ...metadata,
-    labels: omit(metadata.labels ?? {}, HASH_LABEL),
-  });
-  return equal(wanted.spec, template.spec) && equal(unhashed(wanted), unhashed(template));
+  const { labels } = template.metadata;
+  return (
+    equal(wanted.spec, template.spec) &&
+    includesLabels(labels, wanted.metadata.labels) &&
+    includesLabels(wanted.metadata.labels, labels) &&
+    equal(withField(wanted.metadata, 'labels', labels), template.metadata)
+  );
+}
+
+function hasInherited({ metadata: { annotations } }: Deployment, { metadata }: ReplicaSet): boolean {
+  for (const key in annotations) {
+    if (own(metadata.annotations, key) !== annotations[key] && !NOT_INHERITED.includes(key)) return false;
+  }
+  return true;
 }
 
 const inheritedAnnotations = ({ metadata }: Deployment): Labels => omit(metadata.annotations ?? {}, ...NOT_INHERITED);
@@ -63,21 +77,23 @@ export function newReplicaSet(
 
 /** The ReplicaSet as the latest revision, which it is not yet after an undo. The same object if nothing changes. */
 export function asLatestRevision(deployment: Deployment, set: ReplicaSet, old: readonly ReplicaSet[]): ReplicaSet {
-  const annotations = { ...set.metadata.annotations, ...inheritedAnnotations(deployment) };
+  const { minReadySeconds } = deployment.spec;
   const revision = nextRevision(old);
+  if (revisionOf(set) >= revision && minReadySeconds === set.spec.minReadySeconds && hasInherited(deployment, set))
+    return set;
+  const annotations = { ...set.metadata.annotations, ...inheritedAnnotations(deployment) };
   if (revisionOf(set) < revision) {
     const history = [...(annotations[REVISION_HISTORY]?.split(',') ?? []), annotations[REVISION]];
     while (history.join(',').length > LONGEST_HISTORY) history.shift();
     if (revisionOf(set) > 0) annotations[REVISION_HISTORY] = history.join(',');
     annotations[REVISION] = String(revision);
   }
-  const { minReadySeconds } = deployment.spec;
-  if (equal(annotations, set.metadata.annotations) && minReadySeconds === set.spec.minReadySeconds) return set;
   return { ...set, metadata: { ...set.metadata, annotations }, spec: { ...set.spec, minReadySeconds } };
 }
 
 /** The empty ReplicaSets that are past `revisionHistoryLimit`. */
 export function expiredRevisions({ spec }: Deployment, old: readonly ReplicaSet[]): ReplicaSet[] {
+  if (old.length <= (spec.revisionHistoryLimit ?? Infinity)) return [];
   const kept = old.filter(({ metadata }) => !metadata.deletionTimestamp);
   return kept
     .sort((a, b) => revisionOf(a) - revisionOf(b) || oldestFirst(a, b))

@@ -69,6 +69,7 @@ export function latestSize(deployment: Deployment, sets: ReplicaSets): number {
 export function planRollingUpdate(deployment: Deployment, sets: ReplicaSets, latest: ReplicaSet): Resize[] {
   const grown = latestSize(deployment, sets);
   if (grown !== sizeOf(latest)) return [[latest, grown]];
+  if (!sets.old.some(isActive)) return [];
 
   const all = allOf(sets);
   const floor = minAvailable(deployment);

@@ -32,7 +32,8 @@ const budgets = defineController({
       if (all.size === 0 || (pod && previous && countsAlike(pod, previous))) return;
       for (const { metadata, spec } of all.inNamespace((pod ?? previous)?.metadata.namespace)) {
         const selector = selectorOf(spec.selector);
-        if ([pod, previous].some((each) => each && matches(selector, each.metadata.labels))) pacer.changed(metadata);
+        if ([pod, previous].some((each) => each && matches(selector, each.metadata.labels)))
+          pacer.changed(keyOf(metadata));
       }
     });
     return pacer;

@@ -46,6 +46,7 @@ export const horizontalAutoscalerController = defineController({
       for (const [each, vigil] of neighbours) stir(context, { namespace, name: each }, vigil);
     });
     context.watch(Pod, (pod, previous) => {
+      if (vigils.size === 0) return;
       const { namespace, labels } = (pod ?? previous)?.metadata ?? {};
       for (const [name, vigil] of vigils.get(namespace) ?? []) {
         const { selector = [] } = vigil;

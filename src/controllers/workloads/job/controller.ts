@@ -1,6 +1,7 @@
 import type { Indexer } from '../../../client/cache.ts';
 import { isConditionTrue } from '../../../kube/conditions.ts';
 import { ignoreNotFound } from '../../../kube/errors.ts';
+import { withField } from '../../../kube/json.ts';
 import { keyOf, type ObjectRef } from '../../../kube/kind.ts';
 import { controllerOf, isControlledBy } from '../../../kube/owners.ts';
 import { isTerminal } from '../../../kube/pods.ts';
@@ -13,8 +14,8 @@ import { batchLimit, createPods, deletePods, slowStart, withPodLimitCondition } 
 import { failureOf, revisitAt, writeStatus } from '../status.ts';
 import { extendStreak, type FailureStreak, type Plan, planJob } from './plan.ts';
 import { isTracked, TRACKING } from './pods.ts';
-import { countedStatus, podsToRelease, recordedStatus, withSuspension } from './status.ts';
-import { tallyOf } from './tally.ts';
+import { awaitsCounting, countedStatus, podsToRelease, recordedStatus, withSuspension } from './status.ts';
+import { presenceOf, tallyOf } from './tally.ts';
 import { deadlineOf, finalCondition, type Verdict, verdictOn } from './verdict.ts';
 
 const BUILT_IN = 'kubernetes.io/job-controller';
@@ -24,11 +25,13 @@ const UNTRACK = { metadata: { '$deleteFromPrimitiveList/finalizers': [TRACKING] 
 
 const jobs: OwnerKind<Job> = { kind: Job, selector: ({ spec }) => selectorOf(spec.selector) };
 
+const isLive = (pod: Pod): boolean => !isTerminal(pod) || isTracked(pod);
+
 /** Leaves out the pods that are over and counted, so that a look costs a Job's parallelism, not its completions. */
 const liveByJob: Indexer<Pod> = (pod) => {
   const owner = controllerOf(pod);
-  const isLive = owner ? owner.kind === 'Job' && (!isTerminal(pod) || isTracked(pod)) : isTracked(pod);
-  return isLive ? keyOf({ namespace: pod.metadata.namespace, name: owner?.name ?? NO_JOB }) : undefined;
+  const isListed = owner ? owner.kind === 'Job' && isLive(pod) : isTracked(pod);
+  return isListed ? keyOf({ namespace: pod.metadata.namespace, name: owner?.name ?? NO_JOB }) : undefined;
 };
 
 const livePodsAt = ({ informers }: ReconcileContext, ref: ObjectRef): Pod[] =>
@@ -46,7 +49,7 @@ export const jobController = defineController({
       if (previous && (!job || finalCondition(job))) streaks.delete(previous.metadata.uid);
     });
     context.watch(Pod, (pod) => {
-      if (pod && isTracked(pod) && !controllerOf(pod))
+      if (pod && !controllerOf(pod) && isTracked(pod))
         context.enqueue({ namespace: pod.metadata.namespace, name: NO_JOB });
     });
     return { pacer: watchPods(context, jobs), streaks };
@@ -67,27 +70,28 @@ export const jobController = defineController({
 async function advance(context: ReconcileContext, stored: Job, streaks: Map<string, FailureStreak>): Promise<Outcome> {
   const now = context.clock.now();
   const isSuspending = stored.spec.suspend === true;
-  const belongs = (pod: Pod): boolean => !isTerminal(pod) || isTracked(pod);
+  const time = context.clock.timestamp(now);
   const pods = await claim(context, jobs, stored, Pod, {
     owned: livePodsOf(context, stored),
-    belongs,
+    belongs: isLive,
     finalizer: TRACKING,
   });
-  let job = isSuspending ? stored : { ...stored, status: withSuspension(stored, now) };
+  let job = isSuspending ? stored : withField(stored, 'status', withSuspension(stored, time));
   const tally = tallyOf(job, pods);
   const verdict = verdictOn(job, tally, now);
   const streak = extendStreak(streaks.get(job.metadata.uid), tally);
-  if (isSuspending && !verdict) job = { ...job, status: withSuspension(job, now) };
+  if (isSuspending && !verdict) job = { ...job, status: withSuspension(job, time) };
 
   const plan = verdict || job.metadata.deletionTimestamp ? {} : planJob(job, tally, streak, now);
   const stopped = verdict ? tally.active.slice(0, batchLimit(pods.length)) : [];
   const failure = await failureOf(verdict ? deletePods(context, job, stopped) : carryOut(context, job, plan));
-  job = { ...job, status: { ...job.status, conditions: withPodLimitCondition(job.status.conditions, failure, now) } };
+  const conditions = withPodLimitCondition(job.status.conditions, failure, now);
+  if (conditions !== job.status.conditions) job = { ...job, status: { ...job.status, conditions } };
 
   // Pods that ended during those writes wait for the next look, which gives its verdict on them first.
-  const { active, terminating } = tallyOf(job, livePodsOf(context, job));
+  const presence = presenceOf(livePodsOf(context, job));
   const released = podsToRelease(job, pods, tally, verdict);
-  const status = recordedStatus(job, { ...tally, active, terminating }, released, verdict, now);
+  const status = recordedStatus(job, tally, presence, released, verdict, time);
   if (released.length > 0 || verdict) await writeStatus(context, Job, job, status);
   if (streak.length > 0) streaks.set(job.metadata.uid, streak);
   else streaks.delete(job.metadata.uid);
@@ -111,17 +115,16 @@ async function conclude(
   verdict: Verdict | undefined,
 ): Promise<void> {
   const { events, clock } = context;
-  const tracked = livePodsOf(context, job)
-    .filter(isTracked)
-    .map(({ metadata }) => metadata.uid);
-  const status = countedStatus(recorded, new Set(tracked), verdict, clock.now());
+  const status = awaitsCounting(recorded, verdict)
+    ? countedStatus(recorded, livePodsOf(context, job), verdict, clock.timestamp())
+    : recorded;
   await writeStatus(context, Job, job, status);
 
   const isSuspended = isConditionTrue(status.conditions, 'Suspended');
   if (isSuspended !== isConditionTrue(job.status.conditions, 'Suspended')) {
     events.normal(job, isSuspended ? 'Suspended' : 'Resumed', isSuspended ? 'Job suspended' : 'Job resumed');
   }
-  if (verdict === undefined || !finalCondition({ ...job, status })) return;
+  if (verdict === undefined || !finalCondition({ status })) return;
   if (verdict.type === 'FailureTarget') events.warning(job, verdict.reason, verdict.message);
   else events.normal(job, 'Completed', 'Job completed');
 }

@@ -17,7 +17,8 @@ function merged(ranges: Range[]): Indexes {
 
 /** Leaves out malformed parts, and indexes from `completions` on, since a Job can shrink. */
 export function parseIndexes(text: string | undefined, completions: number): Indexes {
-  const ranges = (text?.split(',') ?? []).flatMap((part): Range[] => {
+  if (!text) return [];
+  const ranges = text.split(',').flatMap((part): Range[] => {
     const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(part) ?? [];
     const range = [Number(first), Math.min(Number(last), completions - 1)] as const;
     return range[0] <= range[1] ? [range] : [];

@@ -2,7 +2,7 @@
 import { minutes, seconds } from '../../../kube/time.ts';
 import type { Job, Pod } from '../../../kube/types.ts';
 import { leastAdvancedFirst } from '../deletion-order.ts';
-import { batchLimit, type NewPod } from '../pod-control.ts';
+import { batchLimit, copiesOf, type NewPod } from '../pod-control.ts';
 import { firstFree, union, withIndexes } from './indexes.ts';
 import { awaitsTermination, finishTime, indexedPods, indexOf, isIndexed, jobPod } from './pods.ts';
 import { attemptOf, type Tally } from './tally.ts';
@@ -23,6 +23,7 @@ export interface FailureStreak {
 const NO_STREAK: FailureStreak = { length: 0, endedAt: 0 };
 
 export function extendStreak(streak: FailureStreak | undefined, { newlySucceeded, newlyFailed }: Tally): FailureStreak {
+  if (newlyFailed.length === 0) return newlySucceeded.length > 0 ? NO_STREAK : (streak ?? NO_STREAK);
   const latest = (times: readonly number[]): number => times.reduce((a, b) => Math.max(a, b), -Infinity);
   const lastSuccess = latest(newlySucceeded.map(finishTime));
   const failures = newlyFailed.map(finishTime).filter((time) => time > lastSuccess);
@@ -46,7 +47,7 @@ export function planJob(job: Job, tally: Tally, streak: FailureStreak, now: numb
   if (count <= 0) return {};
   if (job.spec.backoffLimitPerIndex === undefined && endOfBackoff(streak) > now)
     return { retryAt: endOfBackoff(streak) };
-  if (!isIndexed(job)) return { create: Array.from<NewPod>({ length: count }).fill(jobPod(job)) };
+  if (!isIndexed(job)) return { create: copiesOf(jobPod(job), count) };
 
   const busy = occupying.map((pod) => indexOf(job, pod)).filter((index) => index >= 0);
   const free = firstFree(

@@ -17,7 +17,7 @@ const success = (reason: string, message: string): Verdict => ({ type: 'SuccessC
 const failure = (reason: string, message: string): Verdict => ({ type: 'FailureTarget', reason, message });
 
 /** The `Complete` or `Failed` condition of a Job that is over. */
-export function finalCondition({ status }: Job): JobCondition | undefined {
+export function finalCondition({ status }: Pick<Job, 'status'>): JobCondition | undefined {
   return status.conditions?.find(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
 }
 
@@ -32,6 +32,7 @@ export function verdictOn(job: Job, tally: Tally, now: number): Verdict | undefi
 }
 
 function earlierVerdict({ status }: Job): Verdict | undefined {
+  if (status.conditions === undefined) return undefined;
   for (const type of ['SuccessCriteriaMet', 'FailureTarget'] as const) {
     const { status: holds, reason = '', message = '' } = findCondition(status.conditions, type) ?? {};
     if (holds === 'True') return { type, reason, message };

@@ -1,5 +1,6 @@
 import { ignoreNotFound, messageOf, StatusError } from '../../../kube/errors.ts';
 import { equal } from '../../../kube/json.ts';
+import { keyOf } from '../../../kube/kind.ts';
 import { controllerOf } from '../../../kube/owners.ts';
 import { selectorOf } from '../../../kube/selectors.ts';
 import { ControllerRevision, PersistentVolumeClaim, Pod, StatefulSet } from '../../../kube/types.ts';
@@ -34,7 +35,7 @@ export const statefulSetController = defineController({
     context.watch(PersistentVolumeClaim, (present, previous) => {
       if (present || !previous) return;
       for (const { metadata } of context.informers.of(StatefulSet).inNamespace(previous.metadata.namespace)) {
-        if (previous.metadata.name.includes(`-${metadata.name}-`)) pacer.changed(metadata);
+        if (previous.metadata.name.includes(`-${metadata.name}-`)) pacer.changed(keyOf(metadata));
       }
     });
     return pacer;
