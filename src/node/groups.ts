@@ -109,7 +109,8 @@ export function capacityOf({ resources, accelerators }: NodeGroup): ResourceList
 
 export function systemInfo(nodeName: string): Draft<Node['status']['nodeInfo']> {
   const digest = createHash('sha256').update(nodeName).digest('hex');
-  const uuidOf = (hex: string): string => hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  const uuidOf = (hex: string): string =>
+    [hex.slice(0, 8), hex.slice(8, 12), hex.slice(12, 16), hex.slice(16, 20), hex.slice(20)].join('-');
   return {
     machineID: digest.slice(0, 32),
     systemUUID: uuidOf(digest.slice(0, 32)),

@@ -1,24 +1,18 @@
 // Running totals of each ReplicaSet's pods, so that a look at a set need not go through them.
 import { equal } from '../../kube/json.ts';
-import { controllerOf } from '../../kube/owners.ts';
+import { controllerOf, isControlledBy } from '../../kube/owners.ts';
 import { isPodActive, isPodReady } from '../../kube/pods.ts';
 import { type Labels, matches, selectorOfLabels } from '../../kube/selectors.ts';
 import { Pod, type ReplicaSet, type ReplicationController } from '../../kube/types.ts';
 import type { ReconcileContext } from '../controller.ts';
-import { controlledBy, type OwnerKind } from './ownership.ts';
+import { type Standing, standingOf } from './deletion-order.ts';
+import type { OwnerKind } from './ownership.ts';
 
 export type Replicated = ReplicaSet | ReplicationController;
 
-/** Of the active pods that a set controls. The numbers follow the cache. */
-export interface Headcount {
+/** Of the active pods that one set controls. The numbers follow the cache. */
+export class Headcount<T extends Replicated> {
   /** Those that its selector no longer matches. They are in none of the other numbers. */
-  readonly strays: number;
-  readonly replicas: number;
-  readonly fullyLabeled: number;
-  readonly ready: number;
-}
-
-class Totals<T extends Replicated> implements Headcount {
   strays = 0;
   replicas = 0;
   fullyLabeled = 0;
@@ -29,6 +23,8 @@ class Totals<T extends Replicated> implements Headcount {
   #labels: Labels | undefined | null = null;
   #isSelected = false;
   #hasAllLabels = false;
+  /** Kept from one scaling down to the next, for the pods that have not changed in between. */
+  #standings: Map<Pod, Standing> | undefined;
 
   constructor(owners: OwnerKind<T>, set: T) {
     this.#owners = owners;
@@ -36,18 +32,42 @@ class Totals<T extends Replicated> implements Headcount {
   }
 
   count(pod: Pod, change: 1 | -1): void {
-    const { labels, namespace } = pod.metadata;
-    if (!isPodActive(pod) || namespace !== this.set.metadata.namespace) return;
+    if (!this.#controls(pod)) return;
+    if (this.#selects(pod)) {
+      this.replicas += change;
+      if (this.#hasAllLabels) this.fullyLabeled += change;
+      if (isPodReady(pod)) this.ready += change;
+      if (change < 0) this.#standings?.delete(pod);
+    } else this.strays += change;
+  }
+
+  isReplica(pod: Pod): boolean {
+    return this.#controls(pod) && this.#selects(pod);
+  }
+
+  /** Of the replicas among these pods, which must be in the cache now. */
+  standingsOf(pods: readonly Pod[]): Standing[] {
+    const known = (this.#standings ??= new Map<Pod, Standing>());
+    const standings: Standing[] = [];
+    for (const pod of pods) {
+      let standing = known.get(pod);
+      if (standing === undefined && this.isReplica(pod)) known.set(pod, (standing = standingOf(pod)));
+      if (standing) standings.push(standing);
+    }
+    return standings;
+  }
+
+  #controls(pod: Pod): boolean {
+    return isPodActive(pod) && isControlledBy(pod, this.set) && pod.metadata.namespace === this.set.metadata.namespace;
+  }
+
+  #selects({ metadata: { labels } }: Pod): boolean {
     if (!equal(labels, this.#labels)) {
       this.#isSelected = matches(this.#owners.selector(this.set), labels);
       this.#hasAllLabels = matches(selectorOfLabels(this.set.spec.template?.metadata.labels), labels);
     }
     this.#labels = labels;
-    if (this.#isSelected) {
-      this.replicas += change;
-      if (this.#hasAllLabels) this.fullyLabeled += change;
-      if (isPodReady(pod)) this.ready += change;
-    } else this.strays += change;
+    return this.#isSelected;
   }
 }
 
@@ -58,35 +78,36 @@ export class Census<T extends Replicated> {
   readonly #context: ReconcileContext;
   readonly #owners: OwnerKind<T>;
   /** By uid, for the sets that have been asked about. */
-  readonly #totals = new Map<string, Totals<T>>();
+  readonly #headcounts = new Map<string, Headcount<T>>();
 
   constructor(context: ReconcileContext, owners: OwnerKind<T>) {
     this.#context = context;
     this.#owners = owners;
     context.follow(owners.kind, (set, previous) => {
-      if (previous && set?.metadata.uid !== previous.metadata.uid) this.#totals.delete(previous.metadata.uid);
+      if (previous && set?.metadata.uid !== previous.metadata.uid) this.#headcounts.delete(previous.metadata.uid);
     });
     context.follow(Pod, (pod, previous) => {
-      if (this.#totals.size === 0) return;
-      if (previous) this.#count(previous, -1);
-      if (pod) this.#count(pod, 1);
+      if (this.#headcounts.size === 0) return;
+      if (previous) this.#headcountFor(previous)?.count(previous, -1);
+      if (pod) this.#headcountFor(pod)?.count(pod, 1);
     });
   }
 
   /** `set` must be the one that is in the cache now. */
-  of(set: T): Headcount {
-    let totals = this.#totals.get(set.metadata.uid);
-    if (totals && judgeAlike(totals.set, set)) totals.set = set;
+  of(set: T): Headcount<T> {
+    const { uid } = set.metadata;
+    let headcount = this.#headcounts.get(uid);
+    if (headcount && judgeAlike(headcount.set, set)) headcount.set = set;
     else {
-      totals = new Totals(this.#owners, set);
-      for (const pod of controlledBy(this.#context, Pod, set)) totals.count(pod, 1);
-      this.#totals.set(set.metadata.uid, totals);
+      headcount = new Headcount(this.#owners, set);
+      for (const pod of this.#context.informers.of(Pod).ownedBy(uid)) headcount.count(pod, 1);
+      this.#headcounts.set(uid, headcount);
     }
-    return totals;
+    return headcount;
   }
 
-  #count(pod: Pod, change: 1 | -1): void {
+  #headcountFor(pod: Pod): Headcount<T> | undefined {
     const owner = controllerOf(pod);
-    if (owner) this.#totals.get(owner.uid)?.count(pod, change);
+    return owner && this.#headcounts.get(owner.uid);
   }
 }

@@ -25,6 +25,28 @@ test('scaling down gives up pending pods first, then the cheapest', async ({ sta
   expect(await stage.names(Pod)).toEqual([dear]);
 });
 
+test('a second scaling down heeds what has changed since the first', async ({ stage }) => {
+  await stage.create(ReplicaSet, 'web', { ...selecting('web'), replicas: 4 });
+  await stage.run();
+  await stage.patch(ReplicaSet, 'web', { spec: { replicas: 3 } });
+  const [, dear = ''] = await stage.names(Pod);
+  await stage.patch(Pod, dear, { metadata: { annotations: { 'controller.kubernetes.io/pod-deletion-cost': '5' } } });
+  await stage.patch(ReplicaSet, 'web', { spec: { replicas: 1 } });
+  expect(await stage.names(Pod)).toEqual([dear]);
+});
+
+test('pods are counted afresh when the selector or the labels of the template change', async ({ stage }) => {
+  const status = async () => (await stage.get(ReplicationController, 'web')).status;
+  await stage.create(ReplicationController, 'web', { template: selecting('web').template, replicas: 2 });
+  await stage.run();
+  await stage.patch(ReplicationController, 'web', { spec: { template: { metadata: { labels: { tier: 'a' } } } } });
+  expect(await status()).toEqual({ replicas: 2, readyReplicas: 2, availableReplicas: 2, observedGeneration: 2 });
+
+  await stage.patch(ReplicationController, 'web', { spec: { selector: { tier: 'a' } } });
+  expect(await status()).toEqual({ replicas: 2, fullyLabeledReplicas: 2, observedGeneration: 3 });
+  expect(await stage.list(Pod)).toHaveLength(4);
+});
+
 test('a pod is available only after minReadySeconds', async ({ stage }) => {
   await stage.create(ReplicationController, 'web', { template: selecting('web').template, minReadySeconds: 30 });
   await stage.run();

@@ -3,17 +3,18 @@ import { findCondition, withoutCondition } from '../../kube/conditions.ts';
 import { hasReason } from '../../kube/errors.ts';
 import { controllerOf } from '../../kube/owners.ts';
 import { isPodActive } from '../../kube/pods.ts';
-import { matches, selectorOf, selectorOfLabels } from '../../kube/selectors.ts';
+import { selectorOf, selectorOfLabels } from '../../kube/selectors.ts';
 import { timestamp } from '../../kube/time.ts';
 import { Pod, ReplicaSet, type ReplicaSetStatus, ReplicationController } from '../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext } from '../controller.ts';
 import { Census, type Headcount, type Replicated } from './census.ts';
-import { mostExpendableFirst } from './deletion-order.ts';
+import { mostExpendableFirst, type Place } from './deletion-order.ts';
 import { claim, controlledBy, type OwnerKind } from './ownership.ts';
 import { hasNewIntent, watchPods } from './pacer.ts';
 import { batchLimit, copiesOf, createPods, deletePods, podFromTemplate } from './pod-control.ts';
 import { failureOf, omitZero, type Readiness, readinessOf, revisitAt, writeStatus } from './status.ts';
 
+const podsOf = ({ informers }: ReconcileContext, set: Replicated): Pod[] => informers.of(Pod).ownedBy(set.metadata.uid);
 const activePodsOf = (context: ReconcileContext, set: Replicated): Pod[] =>
   controlledBy(context, Pod, set, isPodActive);
 
@@ -34,14 +35,16 @@ function replicate<T extends Replicated>(name: string, component: string, owners
       if (headcount.replicas !== replicas && !set.metadata.deletionTimestamp) {
         const count = Math.min(Math.abs(replicas - headcount.replicas), batchLimit(headcount.replicas));
         failure = await failureOf(
-          headcount.replicas < replicas
-            ? grow(context, set, count)
-            : shrink(context, set, count, membersOf(context, owners, set, headcount)),
+          headcount.replicas < replicas ? grow(context, set, count) : shrink(context, set, count, headcount),
         );
       }
       const now = context.clock.now();
       const readiness = minReadySeconds
-        ? readinessOf(membersOf(context, owners, set, headcount), minReadySeconds, now)
+        ? readinessOf(
+            podsOf(context, set).filter((pod) => headcount.isReplica(pod)),
+            minReadySeconds,
+            now,
+          )
         : { ready: headcount.ready, available: headcount.ready, nextAvailable: Infinity };
       await writeStatus(context, owners.kind, set, statusOf(set, headcount, readiness, failure, now));
       if (failure) throw failure;
@@ -50,41 +53,40 @@ function replicate<T extends Replicated>(name: string, component: string, owners
   });
 }
 
-/** The pods that count as replicas. */
-function membersOf<T extends Replicated>(
-  context: ReconcileContext,
-  owners: OwnerKind<T>,
-  set: T,
-  { strays }: Headcount,
-): Pod[] {
-  const pods = activePodsOf(context, set);
-  if (strays === 0) return pods;
-  const selector = owners.selector(set);
-  return pods.filter(({ metadata }) => matches(selector, metadata.labels));
-}
-
 async function grow(context: ReconcileContext, set: Replicated, count: number): Promise<void> {
   const { template } = set.spec;
   if (template) await createPods(context, set, copiesOf(podFromTemplate(set, template), count));
 }
 
-async function shrink(context: ReconcileContext, set: Replicated, count: number, pods: readonly Pod[]): Promise<void> {
+async function shrink<T extends Replicated>(
+  context: ReconcileContext,
+  set: T,
+  count: number,
+  headcount: Headcount<T>,
+): Promise<void> {
+  const own = headcount.standingsOf(podsOf(context, set));
   const ranked =
-    count === pods.length ? pods : mostExpendableFirst(pods, relatedPods(context, set, pods), context.clock.now());
-  await deletePods(context, set, ranked.slice(0, count));
+    count === own.length ? own : mostExpendableFirst(own, relatedPlaces(context, set, own), context.clock.now());
+  await deletePods(
+    context,
+    set,
+    ranked.slice(0, count).map(({ pod }) => pod),
+  );
 }
 
-/** The pods of every ReplicaSet of the same Deployment. */
-function relatedPods(context: ReconcileContext, set: Replicated, own: readonly Pod[]): Pod[] {
+/** Where the pods of every ReplicaSet of the same Deployment are. */
+function relatedPlaces(context: ReconcileContext, set: Replicated, own: readonly Place[]): Place[] {
   const owner = controllerOf(set);
   const siblings = owner ? context.informers.of(ReplicaSet).ownedBy(owner.uid) : [];
-  const lists = siblings.map((each) => (each.metadata.uid === set.metadata.uid ? own : activePodsOf(context, each)));
-  return ([] as Pod[]).concat(...lists);
+  const lists = siblings.map((each) =>
+    each.metadata.uid === set.metadata.uid ? own : activePodsOf(context, each).map(({ spec }) => spec),
+  );
+  return ([] as Place[]).concat(...lists);
 }
 
-function statusOf(
-  set: Replicated,
-  { replicas, fullyLabeled }: Headcount,
+function statusOf<T extends Replicated>(
+  set: T,
+  { replicas, fullyLabeled }: Headcount<T>,
   { ready, available }: Readiness,
   failure: Error | undefined,
   now: number,
