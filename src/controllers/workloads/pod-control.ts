@@ -1,6 +1,7 @@
 // Creating and deleting a workload's pods, in batches, with the Events that go with it.
 import { withCondition, withoutCondition } from '../../kube/conditions.ts';
 import { isNamespaceTerminating, isNotFound, messageOf, StatusError } from '../../kube/errors.ts';
+import { withDefaults } from '../../kube/json.ts';
 import type { Draft } from '../../kube/kind.ts';
 import { controllerReference } from '../../kube/owners.ts';
 import { timestamp } from '../../kube/time.ts';
@@ -39,7 +40,11 @@ export function podFromTemplate(owner: KubeObject, { metadata, spec }: PodTempla
   return {
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { generateName: `${name}-`, namespace, labels, annotations, ownerReferences, finalizers },
+    // A key that holds undefined would make the write path copy this for every pod.
+    metadata: withDefaults<ObjectMeta>(
+      { generateName: `${name}-`, namespace },
+      { labels, annotations, ownerReferences, finalizers },
+    ),
     spec,
   };
 }

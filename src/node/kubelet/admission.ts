@@ -79,7 +79,8 @@ export class Allocations {
   /** Grants a pod's new requests, or says why it cannot. */
   resize(pod: Pod, node: Node): Refusal | undefined {
     const granted = this.of(pod.metadata.uid);
-    if (granted === undefined) return undefined;
+    // A deletion raises the generation too, and leaves the spec as it is.
+    if (granted === undefined || granted === pod.spec) return undefined;
     this.#count(granted, -1);
     const shortage = this.#shortage(pod.spec, node);
     this.#count(granted, 1);

@@ -158,8 +158,8 @@ export class PodController {
     const { metadata, spec, status } = pod ?? (previous as Pod);
     const { uid } = metadata;
     if (status.podIP !== undefined) {
-      if (pod) addresses.reserve(status.podIP);
-      else addresses.release(status.podIP);
+      if (pod === undefined) addresses.release(status.podIP);
+      else if (status.podIP !== previous?.status.podIP) addresses.reserve(status.podIP);
     }
     const host = spec.nodeName === undefined ? undefined : this.#hosts.get(spec.nodeName);
     if (host === undefined) return;
