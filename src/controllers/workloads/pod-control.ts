@@ -50,7 +50,7 @@ export function podFromTemplate(owner: KubeObject, { metadata, spec }: PodTempla
 }
 
 export function copiesOf(pod: NewPod, count: number): NewPod[] {
-  return new Array<NewPod>(count).fill(pod);
+  return Array<NewPod>(count).fill(pod);
 }
 
 /** Runs 1, 2, 4… writes at a time and stops after the first wave with a failure, so that a refusal is not met 500 times. */

@@ -4,7 +4,7 @@ import type { VirtualClock } from '../../clock/virtual.ts';
 import { startCluster } from '../../cluster/start.ts';
 import { findCondition } from '../../kube/conditions.ts';
 import { isPodReady } from '../../kube/pods.ts';
-import { ConfigMap, Pod, Secret } from '../../kube/types.ts';
+import { ConfigMap, Node, Pod, Secret } from '../../kube/types.ts';
 import { nodeOf } from '../groups.ts';
 import type { ContainerProvider, ContainerRun, Provider, RemotePod } from '../provider.ts';
 
@@ -37,6 +37,7 @@ async function setUp<P extends Provider>(context: TestContext, provider: P) {
     client,
     writes: cluster.api.services.writes,
     provider,
+    nodes: fleet!.kubelet.nodes,
     pass,
     get: (name = 'web') => client.get(Pod, { name }),
     events: () => eventsAbout(cluster, 'web'),
@@ -220,4 +221,24 @@ test('a pod is removed although the server died between the two writes of its de
   }));
   await pass();
   expect(await client.find(Pod, { name: 'web' })).toBeUndefined();
+});
+
+test("a node's status follows its template, and is put right after someone else's write", async (context) => {
+  const { client, nodes, pass } = await setUp(context, new Puppets());
+  const cpu = async () => (await client.get(Node, { name: 'node-1' })).status.capacity?.cpu;
+  await pass();
+  const group = { name: 'node', resources: { cpu: '3' } };
+  nodes.update(nodeOf(group, { index: 1, zone: 'a', address: '10.0.0.9', kubeletPort: 1 }));
+  await pass();
+  expect(await cpu()).toBe('3');
+
+  await client.patch(
+    Node,
+    { name: 'node-1' },
+    'merge',
+    { status: { capacity: { cpu: '9' } } },
+    { subresource: 'status' },
+  );
+  await pass();
+  expect(await cpu()).toBe('3');
 });
