@@ -1,4 +1,5 @@
 // Running totals of each ReplicaSet's pods, so that a look at a set need not go through them.
+import { findCondition } from '../../kube/conditions.ts';
 import { equal } from '../../kube/json.ts';
 import { controllerOf, isControlledBy } from '../../kube/owners.ts';
 import { isPodActive, isPodReady } from '../../kube/pods.ts';
@@ -74,6 +75,13 @@ export class Headcount<T extends Replicated> {
 const judgeAlike = ({ spec: a }: Replicated, { spec: b }: Replicated): boolean =>
   a === b || (equal(a.selector, b.selector) && equal(a.template?.metadata.labels, b.template?.metadata.labels));
 
+function countsAlike(pod: Pod, previous: Pod): boolean {
+  const ready = findCondition(pod.status.conditions, 'Ready');
+  const before = findCondition(previous.status.conditions, 'Ready');
+  const isAsReady = ready?.status === 'True' ? equal(ready, before) : before?.status !== 'True';
+  return isAsReady && equal(pod.metadata.labels, previous.metadata.labels);
+}
+
 export class Census<T extends Replicated> {
   readonly #context: ReconcileContext;
   readonly #owners: OwnerKind<T>;
@@ -104,6 +112,15 @@ export class Census<T extends Replicated> {
       this.#headcounts.set(uid, headcount);
     }
     return headcount;
+  }
+
+  /** Whether a change to a pod, or its deletion, can give its set something to do or to report. */
+  matters(pod: Pod | undefined, previous: Pod): boolean {
+    if (pod && isPodActive(pod)) return !isPodActive(previous) || !countsAlike(pod, previous);
+    if (isPodActive(previous)) return true;
+    // A pod that ends may free the quota that its set is waiting for.
+    const headcount = this.#headcountFor(previous);
+    return headcount === undefined || headcount.replicas < (headcount.set.spec.replicas ?? 1);
   }
 
   #headcountFor(pod: Pod): Headcount<T> | undefined {

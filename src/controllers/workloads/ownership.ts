@@ -49,6 +49,25 @@ export function oldestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeOb
   return compareText(a.creationTimestamp, b.creationTimestamp) || compareText(a.name, b.name);
 }
 
+/** Whether the owner's namespace has anything at all to adopt. */
+export function hasOrphans({ informers }: ReconcileContext, kind: Kind<KubeObject>, { metadata }: KubeObject): boolean {
+  return informers.of(kind).count(orphansByNamespace, metadata.namespace ?? '') > 0;
+}
+
+/** If so, `claim` would do nothing but give back `owned`. It is far cheaper, and needs no promise. */
+export function isSettled<T extends KubeObject>(
+  context: ReconcileContext,
+  owners: OwnerKind<T>,
+  owner: T,
+  kind: Kind<KubeObject>,
+  owned: readonly KubeObject[],
+): boolean {
+  if (hasOrphans(context, kind, owner)) return false;
+  if (owned.length === 0) return true;
+  const isSelected = memoisedMatch(owners.selector(owner));
+  return owned.every(({ metadata }) => isSelected(metadata.labels));
+}
+
 /** Adopts the orphans that match, releases what no longer does, and gives what the owner then controls. */
 export async function claim<T extends KubeObject, D extends KubeObject>(
   context: ReconcileContext,
@@ -108,8 +127,8 @@ export function offerOrphan<T extends KubeObject>(
 
 /** The pods of one batch share their labels, so most tests repeat the one before. */
 function memoisedMatch(selector: Selector | undefined): (labels: Labels | undefined) => boolean {
-  let last: Labels | undefined;
-  let answer = matches(selector, last);
+  let last: Labels | undefined | null = null;
+  let answer = false;
   return (labels) => {
     if (labels !== last) answer = matches(selector, (last = labels));
     return answer;

@@ -1,3 +1,4 @@
+import { equal } from '../../kube/json.ts';
 import { type Kind, keyOf } from '../../kube/kind.ts';
 import { controllerOf } from '../../kube/owners.ts';
 import { type KubeObject, type OwnerReference, Pod } from '../../kube/types.ts';
@@ -29,23 +30,33 @@ export class Pacer {
   readonly #context: ReconcileContext;
   readonly #rations = new Map<string, Ration>();
   readonly #deferred = new Set<Ration>();
+  /** By uid: the status that is being written, and whose arrival is no reason for a look. */
+  readonly #expected = new Map<string, unknown>();
   #changes = 0;
 
   /** Takes charge of the changes to the workloads themselves that `hasNewIntent` passes over. */
   constructor(context: ReconcileContext, kind: Kind<KubeObject>) {
     this.#context = context;
-    context.watch(kind, (object, _, key) => {
-      if (object) this.changed(key);
-      else this.#rations.delete(key);
+    context.watch(kind, (object, previous, key) => {
+      const expected = previous && this.#takeExpected(previous);
+      if (object === undefined) this.#rations.delete(key);
+      else if (expected === undefined || !equal(expected, (object as { status?: unknown }).status)) this.changed(key);
     });
   }
 
   /** Every look must start with this. `size` is how many pods or nodes it goes through. */
-  looking({ metadata }: KubeObject, size: number): void {
+  looking(object: KubeObject, size: number): void {
+    const { metadata } = object;
+    this.#takeExpected(object);
     if (size > SMALL) {
       const key = keyOf(metadata);
       this.#rations.set(key, { key, size, lookedAt: this.#context.clock.now(), changes: 0 });
     } else if (this.#rations.size > 0) this.#rations.delete(keyOf(metadata));
+  }
+
+  /** For a status that leaves a further look nothing to do. Call it just before the write. */
+  expect({ metadata }: KubeObject, status: object): void {
+    this.#expected.set(metadata.uid, status);
   }
 
   changed(key: string): void {
@@ -53,6 +64,12 @@ export class Pacer {
     const ration = this.#rations.get(key);
     if (ration === undefined || ++ration.changes * PODS_PER_CHANGE >= ration.size) this.#context.enqueue(key);
     else if (ration.changes === 1) this.#defer(ration);
+  }
+
+  #takeExpected({ metadata: { uid } }: KubeObject): unknown {
+    const status = this.#expected.get(uid);
+    if (status !== undefined) this.#expected.delete(uid);
+    return status;
   }
 
   #defer(ration: Ration): void {
@@ -83,8 +100,15 @@ export function hasNewIntent<T extends KubeObject>(object: T, previous: T | unde
   return object.metadata.generation !== previous?.metadata.generation;
 }
 
-/** Brings paced looks at a kind of workload when its pods change, and prompt ones when there is a pod to adopt. */
-export function watchPods<T extends KubeObject>(context: ReconcileContext, owners: OwnerKind<T>): Pacer {
+/**
+ * Brings paced looks at a kind of workload when its pods change, and prompt ones when there is a pod to adopt.
+ * `matters` can pass over the deletion of a pod, or a change that leaves its owners alone.
+ */
+export function watchPods<T extends KubeObject>(
+  context: ReconcileContext,
+  owners: OwnerKind<T>,
+  matters: (pod: Pod | undefined, previous: Pod) => boolean = () => true,
+): Pacer {
   const pacer = new Pacer(context, owners.kind);
   const { kind } = owners.kind;
   // Changes come in runs, and a key that is used again need not be joined and hashed again.
@@ -96,11 +120,13 @@ export function watchPods<T extends KubeObject>(context: ReconcileContext, owner
   };
   context.follow(Pod, (pod, previous) => {
     const owner = pod && controllerOf(pod);
-    if (pod && owner?.kind === kind) tell(owner, pod);
-    if (previous && previous.metadata.ownerReferences !== pod?.metadata.ownerReferences) {
-      const former = controllerOf(previous);
-      if (former?.kind === kind) tell(former, previous);
+    const former = previous && controllerOf(previous);
+    if (previous && former?.kind === kind) {
+      const hasMoved = pod !== undefined && pod.metadata.ownerReferences !== previous.metadata.ownerReferences;
+      if (hasMoved || matters(pod, previous)) tell(former, previous);
     }
+    if (pod && owner?.kind === kind && pod.metadata.ownerReferences !== previous?.metadata.ownerReferences)
+      tell(owner, pod);
     if (pod && !owner) offerOrphan(context, owners, pod, previous);
   });
   return pacer;

@@ -73,7 +73,7 @@ export async function slowStart<T>(
       if (turn) await turn;
       wave.push(write(item).catch(note));
     }
-    await Promise.all(wave);
+    await (wave.length === 1 ? wave[0] : Promise.all(wave));
     if (failures.length > 0) throw failures[0];
   }
 }
@@ -100,12 +100,11 @@ export async function createPods(context: ReconcileContext, owner: KubeObject, p
     if (!isNamespaceTerminating(error)) events.warning(owner, 'FailedCreate', `Error creating: ${messageOf(error)}`);
     throw error;
   };
+  const announce = ({ metadata }: Pod): void =>
+    events.normal(owner, 'SuccessfulCreate', `Created pod: ${metadata.name}`);
   const room = roomForPods(context);
   try {
-    await slowStart(context, pods.slice(0, room), async (pod) => {
-      const { metadata } = await submitPod(context, pod).catch(report);
-      events.normal(owner, 'SuccessfulCreate', `Created pod: ${metadata.name}`);
-    });
+    await slowStart(context, pods.slice(0, room), (pod) => submitPod(context, pod).then(announce, report));
   } catch (error) {
     if (isNamespaceTerminating(error)) return;
     throw error;

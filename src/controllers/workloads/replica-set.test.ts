@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { image, selecting, Stage, test } from '../../../test/support/workloads.ts';
-import { Job, Pod, ReplicaSet, ReplicationController, StatefulSet } from '../../kube/types.ts';
+import { image, jobTemplate, selecting, Stage, test } from '../../../test/support/workloads.ts';
+import { Deployment, Job, Pod, ReplicaSet, ReplicationController, StatefulSet } from '../../kube/types.ts';
 
 test('a matching orphan is adopted, and replaced once its labels stray', async ({ stage }) => {
   await stage.create(Pod, 'stray', image(1), { labels: { app: 'web' } });
@@ -60,6 +60,34 @@ test('a single change to a large set is seen by the time the cluster settles', a
   await stage.create(ReplicaSet, 'web', { ...selecting('web'), replicas: 700 });
   await stage.run((await stage.pending()).slice(0, 1));
   expect((await stage.get(ReplicaSet, 'web')).status).toMatchObject({ replicas: 700, readyReplicas: 1 });
+});
+
+test('a set that is short of room tries again as soon as a terminating pod is gone', async () => {
+  const stage = await Stage.start({ maxPods: 1 });
+  await stage.create(ReplicaSet, 'web', selecting('web'));
+  const [old = ''] = await stage.names(Pod);
+  await stage.patch(Pod, old, { metadata: { finalizers: ['example.test/hold'] } });
+  await stage.delete(Pod, old);
+  expect(await stage.names(Pod)).toEqual([old]);
+  await stage.patch(Pod, old, { metadata: { finalizers: null } });
+  expect(await stage.names(Pod)).toEqual([expect.not.stringMatching(old)]);
+});
+
+test.for([
+  ['ReplicaSet', ReplicaSet, selecting('web'), 'replicas'],
+  ['Deployment', Deployment, selecting('web'), 'replicas'],
+  ['Job', Job, jobTemplate(), 'active'],
+] as const)("a %s's status is put right after someone else's write", async ([, kind, spec, count], { stage }) => {
+  await stage.create<any>(kind, 'web', spec);
+  await stage.cluster.client.patch<any>(
+    kind,
+    { name: 'web' },
+    'merge',
+    { status: { [count]: 5 } },
+    { subresource: 'status' },
+  );
+  await stage.cluster.settle();
+  expect(await stage.get<any>(kind, 'web')).toMatchObject({ status: { [count]: 1 } });
 });
 
 const HUGE = 2_000_000_000;

@@ -9,7 +9,7 @@ import { Pod, ReplicaSet, type ReplicaSetStatus, ReplicationController } from '.
 import { type Controller, defineController, type ReconcileContext } from '../controller.ts';
 import { Census, type Headcount, type Replicated } from './census.ts';
 import { mostExpendableFirst, type Place } from './deletion-order.ts';
-import { claim, controlledBy, type OwnerKind } from './ownership.ts';
+import { claim, controlledBy, hasOrphans, type OwnerKind } from './ownership.ts';
 import { hasNewIntent, watchPods } from './pacer.ts';
 import { batchLimit, copiesOf, createPods, deletePods, podFromTemplate } from './pod-control.ts';
 import { failureOf, omitZero, type Readiness, readinessOf, revisitAt, writeStatus } from './status.ts';
@@ -24,13 +24,18 @@ function replicate<T extends Replicated>(name: string, component: string, owners
     component,
     for: owners.kind,
     cares: hasNewIntent,
-    setUp: (context) => ({ census: new Census(context, owners), pacer: watchPods(context, owners) }),
+    setUp(context) {
+      const census = new Census(context, owners);
+      return { census, pacer: watchPods(context, owners, (pod, previous) => census.matters(pod, previous)) };
+    },
     async reconcile(set, context, { census, pacer }) {
       const { replicas = 1, minReadySeconds } = set.spec;
       const headcount = census.of(set);
       pacer.looking(set, headcount.replicas + headcount.strays);
-      const owned = headcount.strays > 0 ? activePodsOf(context, set) : [];
-      await claim(context, owners, set, Pod, { owned, belongs: isPodActive });
+      if (headcount.strays > 0 || hasOrphans(context, Pod, set)) {
+        const owned = headcount.strays > 0 ? activePodsOf(context, set) : [];
+        await claim(context, owners, set, Pod, { owned, belongs: isPodActive });
+      }
       let failure: Error | undefined;
       if (headcount.replicas !== replicas && !set.metadata.deletionTimestamp) {
         const count = Math.min(Math.abs(replicas - headcount.replicas), batchLimit(headcount.replicas));
@@ -46,7 +51,7 @@ function replicate<T extends Replicated>(name: string, component: string, owners
             now,
           )
         : { ready: headcount.ready, available: headcount.ready, nextAvailable: Infinity };
-      await writeStatus(context, owners.kind, set, statusOf(set, headcount, readiness, failure, now));
+      await writeStatus(context, owners.kind, set, statusOf(set, headcount, readiness, failure, now), pacer);
       if (failure) throw failure;
       return revisitAt(context, readiness.nextAvailable);
     },

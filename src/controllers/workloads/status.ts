@@ -1,22 +1,28 @@
-import { equal } from '../../kube/json.ts';
+import { equal, withField } from '../../kube/json.ts';
 import type { Draft, Kind } from '../../kube/kind.ts';
 import { availableFrom, isPodReady } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types.ts';
 import { type Outcome, type ReconcileContext, revisitIn, settled } from '../controller.ts';
+import type { Pacer } from './pacer.ts';
 
 /** The API leaves out a count of zero, and a status must compare equal to the stored one. */
 export const omitZero = (count: number): number | undefined => count || undefined;
 
-/** Writes a status that differs, over the latest copy: the spec may have changed during a long batch. */
-export async function writeStatus<T extends KubeObject & { readonly status: unknown }>(
+/**
+ * Writes a status that differs, over the latest copy: the spec may have changed during a long batch.
+ * With a pacer, the write brings no further look. Undefined if there is nothing to write.
+ */
+export function writeStatus<T extends KubeObject & { readonly status: object }>(
   { client, informers }: ReconcileContext,
   kind: Kind<T>,
   object: T,
   status: T['status'],
-): Promise<void> {
+  pacer?: Pacer,
+): Promise<unknown> | undefined {
   const latest = informers.of(kind).get(object.metadata);
-  if (latest?.metadata.uid !== object.metadata.uid || equal(latest.status, status)) return;
-  await client.updateStatus(kind, { ...latest, status } as Draft<T>);
+  if (latest?.metadata.uid !== object.metadata.uid || equal(latest.status, status)) return undefined;
+  pacer?.expect(latest, status);
+  return client.updateStatus(kind, withField(latest, 'status', status) as Draft<T>);
 }
 
 /** What went wrong, so that the status can be written before it is thrown again. */

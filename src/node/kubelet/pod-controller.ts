@@ -3,6 +3,7 @@ import { type ComponentContext, onStop } from '../../client/component.ts';
 import { EventRecorder } from '../../client/events.ts';
 import type { Informer } from '../../client/informer.ts';
 import { type Outcome, revisitIn, settled, WorkQueue } from '../../client/work-queue.ts';
+import type { Awaitable } from '../../kube/awaitable.ts';
 import { isConditionTrue } from '../../kube/conditions.ts';
 import { ignoreNotFound, isConflict } from '../../kube/errors.ts';
 import { equal } from '../../kube/json.ts';
@@ -189,7 +190,8 @@ export class PodController {
     if (worker === undefined) return this.#drop(uid);
     this.#unseen.delete(uid);
     worker.gone = true;
-    worker.wake();
+    if (worker.removed) this.#drop(uid);
+    else worker.wake();
   }
 
   #drop(uid: string): void {
@@ -201,7 +203,7 @@ export class PodController {
     this.#context.queue.forget(uid);
   }
 
-  async #sync(uid: string): Promise<Outcome> {
+  #sync(uid: string): Awaitable<Outcome> {
     const latest = this.#unseen.get(uid);
     let worker = this.#workers.get(uid);
     const host = worker?.host ?? this.#hosts.get(latest?.spec.nodeName ?? '');
@@ -222,10 +224,9 @@ export class PodController {
     if (worker.gone && worker.removed) this.#drop(uid);
     if (worker.gone) return settled;
 
-    const { pod } = worker;
-    if (!isTerminal(pod)) await this.#write(worker, worker.status());
-    if (worker.removed && !worker.gone && !awaitsFinalizers(pod)) await this.#delete(pod);
-    return settled;
+    const status = isTerminal(worker.pod) ? undefined : worker.status();
+    if (status && !equal(status, worker.pod.status)) return this.#write(worker, status);
+    return this.#deleteIfRemoved(worker, worker.pod);
   }
 
   #workerFor(pod: Pod, host: Host): PodWorker {
@@ -249,10 +250,10 @@ export class PodController {
   }
 
   /** Hearing of its own write is no reason to look at a pod again. */
-  async #write(worker: PodWorker, status: PodStatus): Promise<void> {
-    const { apiVersion, kind, metadata, spec, status: stored } = worker.pod;
+  async #write(worker: PodWorker, status: PodStatus): Promise<Outcome> {
+    const { pod } = worker;
+    const { apiVersion, kind, metadata, spec } = pod;
     const { uid } = metadata;
-    if (equal(status, stored)) return;
     worker.writing = true;
     try {
       const written = await this.#context.client.updateStatus(Pod, { apiVersion, kind, metadata, spec, status });
@@ -267,14 +268,17 @@ export class PodController {
       worker.writing = false;
       if (this.#unseen.has(uid)) worker.wake();
     }
+    return this.#deleteIfRemoved(worker, pod);
   }
 
-  async #delete({ metadata }: Pod): Promise<void> {
+  #deleteIfRemoved(worker: PodWorker, pod: Pod): Awaitable<Outcome> {
+    if (!worker.removed || worker.gone || awaitsFinalizers(pod)) return settled;
+    const { metadata } = pod;
     // A Job reads the last status before it lets go of its pod, so that must have been written.
     const latest = this.#pods.get(metadata);
-    if (latest?.metadata.uid !== metadata.uid || !isTerminal(latest)) return;
+    if (latest?.metadata.uid !== metadata.uid || !isTerminal(latest)) return settled;
     const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
-    await this.#context.client.delete(Pod, metadata, options).catch(ignoreNotFound);
+    return this.#context.client.delete(Pod, metadata, options).then(() => settled, ignoreNotFound);
   }
 
   async #reject(pod: Pod, host: Host, { reason, message }: { reason: string; message: string }): Promise<Outcome> {

@@ -49,6 +49,8 @@ export abstract class PodWorker implements ManagedPod {
   protected ip: string | undefined;
   protected hasSandbox = false;
   #failure: Refusal | undefined;
+  /** During a step: whether something has asked for another. */
+  #wokenInStep: boolean | undefined;
 
   constructor(pod: Pod, host: Host, context: WorkerContext) {
     this.pod = pod;
@@ -79,7 +81,15 @@ export abstract class PodWorker implements ManagedPod {
       this.#failure = { reason: 'DeadlineExceeded', message };
       this.host.events.normal(this.pod, 'DeadlineExceeded', message);
     }
-    this.step();
+    this.#wokenInStep = false;
+    try {
+      this.step();
+    } finally {
+      // A container that stops at once has been seen to by the step that stopped it.
+      const again = this.#wokenInStep && !this.removed;
+      this.#wokenInStep = undefined;
+      if (again) this.wake();
+    }
   }
 
   status(): PodStatus {
@@ -124,7 +134,8 @@ export abstract class PodWorker implements ManagedPod {
   }
 
   wake(): void {
-    this.context.queue.add(this.pod.metadata.uid);
+    if (this.#wokenInStep === undefined) this.context.queue.add(this.pod.metadata.uid);
+    else this.#wokenInStep = true;
   }
 
   /** If the time has not come, the worker is woken then. */

@@ -6,7 +6,7 @@ import { isTerminal } from '../../../kube/pods.ts';
 import { selectorOf } from '../../../kube/selectors.ts';
 import { Deployment, type DeploymentStatus, Pod, ReplicaSet } from '../../../kube/types.ts';
 import { defineController, type Outcome, type ReconcileContext, settled } from '../../controller.ts';
-import { claim, controlledBy, type OwnerKind, watchOrphans } from '../ownership.ts';
+import { claim, controlledBy, isSettled, type OwnerKind, watchOrphans } from '../ownership.ts';
 import { hasNewIntent, Pacer } from '../pacer.ts';
 import { revisitAt } from '../status.ts';
 import {
@@ -18,7 +18,7 @@ import {
   withPauseNoted,
   withProgress,
 } from './progress.ts';
-import { asLatestRevision, expiredRevisions, hasTemplateOf, newReplicaSet } from './revisions.ts';
+import { asLatestRevision, exceedsHistory, expiredRevisions, hasTemplateOf, newReplicaSet } from './revisions.ts';
 import {
   isRolling,
   latestSize,
@@ -50,15 +50,22 @@ export const deploymentController = defineController({
     });
     return pacer;
   },
-  async reconcile(deployment, context, pacer) {
+  reconcile(deployment, context, pacer) {
     pacer.looking(deployment, 0);
-    return new Rollout(context, pacer, deployment, await claim(context, deployments, deployment, ReplicaSet)).advance();
+    const owned = controlledBy(context, ReplicaSet, deployment);
+    const advance = (sets: readonly ReplicaSet[]): Promise<Outcome> =>
+      new Rollout(context, pacer, deployment, sets).advance();
+    return isSettled(context, deployments, deployment, ReplicaSet, owned)
+      ? advance(owned)
+      : claim(context, deployments, deployment, ReplicaSet, { owned }).then(advance);
   },
 });
 
 function deploymentOf({ informers }: ReconcileContext, pod: Pod): Deployment | undefined {
   const { namespace } = pod.metadata;
-  const set = informers.of(ReplicaSet).get({ namespace, name: controllerOf(pod)?.name ?? '' });
+  const owner = controllerOf(pod);
+  const set =
+    owner?.kind === ReplicaSet.kind ? informers.of(ReplicaSet).get({ namespace, name: owner.name }) : undefined;
   return set && informers.of(Deployment).get({ namespace, name: controllerOf(set)?.name ?? '' });
 }
 
@@ -83,9 +90,10 @@ class Rollout {
   async advance(): Promise<Outcome> {
     const { metadata, spec } = this.#deployment;
     if (!metadata.deletionTimestamp) {
-      await this.#report(withPauseNoted(this.#deployment, this.#now));
-      await this.#promoteLatest();
-      if (!spec.paused && !wasRescaled(this.#deployment, this.#sets)) return this.#roll();
+      const noted = withPauseNoted(this.#deployment, this.#now);
+      if (noted !== this.#deployment.status) await this.#report(noted);
+      if (!this.#isLatestPromoted()) await this.#promoteLatest();
+      if (!spec.paused && !wasRescaled(this.#deployment, this.#sets)) return await this.#roll();
       await this.#resize(planScaling(this.#deployment, this.#sets));
       if (spec.paused) await this.#trimHistory();
     }
@@ -94,15 +102,20 @@ class Rollout {
   }
 
   async #roll(): Promise<Outcome> {
-    await (isRolling(this.#deployment) ? this.#rollingUpdate() : this.#recreate());
-    if (isComplete(this.#deployment, this.#deployment.status)) await this.#trimHistory();
-    await this.#report(rolloutStatus(this.#deployment, this.#sets, this.#now));
+    if (isRolling(this.#deployment)) {
+      const latest = this.#sets.latest ?? (await this.#createLatest());
+      const resizes = planRollingUpdate(this.#deployment, this.#sets, latest);
+      if (resizes.length > 0) await this.#resize(resizes);
+    } else await this.#recreate();
+    const hasSurplus = exceedsHistory(this.#deployment, this.#sets.old);
+    if (hasSurplus && isComplete(this.#deployment, this.#deployment.status)) await this.#trimHistory();
+    const status = rolloutStatus(this.#deployment, this.#sets, this.#now);
+    if (!equal(status, this.#deployment.status)) {
+      // All that this status can leave for a further look is to trim the history.
+      if (!hasSurplus) this.#pacer.expect(this.#deployment, status);
+      await this.#report(status);
+    }
     return revisitAt(this.#context, deadlineOf(this.#deployment));
-  }
-
-  async #rollingUpdate(): Promise<void> {
-    const latest = this.#sets.latest ?? (await this.#createLatest());
-    await this.#resize(planRollingUpdate(this.#deployment, this.#sets, latest));
   }
 
   async #recreate(): Promise<void> {
@@ -114,6 +127,17 @@ class Rollout {
     if (old.some(({ status }) => status.replicas > 0) || !oldPods.every(isTerminal)) return;
     const latest = this.#sets.latest ?? (await this.#createLatest());
     if (sizeOf(latest) !== sizeOf(this.#deployment)) await this.#resize([[latest, sizeOf(this.#deployment)]]);
+  }
+
+  #isLatestPromoted(): boolean {
+    const deployment = this.#deployment;
+    const { latest, old } = this.#sets;
+    return (
+      latest === undefined ||
+      (asLatestRevision(deployment, latest, old) === latest &&
+        latest.metadata.annotations?.[REVISION] === deployment.metadata.annotations?.[REVISION] &&
+        progressOf(deployment.status) !== undefined)
+    );
   }
 
   async #promoteLatest(): Promise<void> {

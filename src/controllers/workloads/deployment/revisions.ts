@@ -91,9 +91,11 @@ export function asLatestRevision(deployment: Deployment, set: ReplicaSet, old: r
   return { ...set, metadata: { ...set.metadata, annotations }, spec: { ...set.spec, minReadySeconds } };
 }
 
+export const exceedsHistory = ({ spec }: Deployment, old: readonly ReplicaSet[]): boolean =>
+  old.length > (spec.revisionHistoryLimit ?? Infinity);
+
 /** The empty ReplicaSets that are past `revisionHistoryLimit`. */
 export function expiredRevisions({ spec }: Deployment, old: readonly ReplicaSet[]): ReplicaSet[] {
-  if (old.length <= (spec.revisionHistoryLimit ?? Infinity)) return [];
   const kept = old.filter(({ metadata }) => !metadata.deletionTimestamp);
   return kept
     .sort((a, b) => revisionOf(a) - revisionOf(b) || oldestFirst(a, b))

@@ -28,6 +28,21 @@ test('the back-off doubles until the limit is passed', async ({ stage }) => {
   expect(await ending(stage)).toBe('Failed: BackoffLimitExceeded');
 });
 
+test('restarts within a pod count towards the limit', async ({ stage }) => {
+  await stage.create(Job, 'work', { ...jobTemplate({ restartPolicy: 'OnFailure' }), backoffLimit: 2 });
+  const [name = ''] = await stage.names(Pod);
+  const containerStatuses = [{ name: 'app', image: 'app', restartCount: 2 }];
+  await stage.cluster.client.patch(
+    Pod,
+    { name },
+    'merge',
+    { status: { containerStatuses } },
+    { subresource: 'status' },
+  );
+  await stage.cluster.settle();
+  expect(await ending(stage)).toBe('Failed: BackoffLimitExceeded');
+});
+
 test('an index that runs out of attempts fails alone', async ({ stage }) => {
   await stage.create(Job, 'work', {
     ...jobTemplate(),

@@ -2,18 +2,18 @@ import type { Indexer } from '../../../client/cache.ts';
 import { isConditionTrue } from '../../../kube/conditions.ts';
 import { ignoreNotFound } from '../../../kube/errors.ts';
 import { withField } from '../../../kube/json.ts';
-import { keyOf, type ObjectRef } from '../../../kube/kind.ts';
+import { keyOf } from '../../../kube/kind.ts';
 import { controllerOf, isControlledBy } from '../../../kube/owners.ts';
 import { isTerminal } from '../../../kube/pods.ts';
 import { selectorOf } from '../../../kube/selectors.ts';
 import { Job, type JobStatus, Pod } from '../../../kube/types.ts';
-import { defineController, type Outcome, type ReconcileContext, settled } from '../../controller.ts';
-import { claim, type OwnerKind } from '../ownership.ts';
-import { hasNewIntent, watchPods } from '../pacer.ts';
+import { defineController, type Outcome, type ReconcileContext } from '../../controller.ts';
+import { claim, isSettled, type OwnerKind } from '../ownership.ts';
+import { hasNewIntent, type Pacer, watchPods } from '../pacer.ts';
 import { batchLimit, createPods, deletePods, slowStart, withPodLimitCondition } from '../pod-control.ts';
 import { failureOf, revisitAt, writeStatus } from '../status.ts';
 import { extendStreak, type FailureStreak, type Plan, planJob } from './plan.ts';
-import { isTracked, TRACKING } from './pods.ts';
+import { isTracked, runsAlike, TRACKING } from './pods.ts';
 import { awaitsCounting, countedStatus, podsToRelease, recordedStatus, withSuspension } from './status.ts';
 import { presenceOf, tallyOf } from './tally.ts';
 import { deadlineOf, finalCondition, type Verdict, verdictOn } from './verdict.ts';
@@ -34,17 +34,25 @@ const liveByJob: Indexer<Pod> = (pod) => {
   return isListed ? keyOf({ namespace: pod.metadata.namespace, name: owner?.name ?? NO_JOB }) : undefined;
 };
 
-const livePodsAt = ({ informers }: ReconcileContext, ref: ObjectRef): Pod[] =>
-  informers.of(Pod).lookup(liveByJob, keyOf(ref));
+const livePodsAt = ({ informers }: ReconcileContext, key: string): Pod[] => informers.of(Pod).lookup(liveByJob, key);
 const livePodsOf = (context: ReconcileContext, job: Job): Pod[] =>
-  livePodsAt(context, job.metadata).filter((pod) => isControlledBy(pod, job));
+  livePodsAt(context, keyOf(job.metadata)).filter((pod) => isControlledBy(pod, job));
+
+interface State {
+  readonly pacer: Pacer;
+  /** By the Job's uid. */
+  readonly streaks: Map<string, FailureStreak>;
+  /** The pods whose finalizers are coming off, in a look that goes on to count them. */
+  readonly releasing: Set<Pod>;
+}
 
 export const jobController = defineController({
   name: 'job-controller',
   for: Job,
   cares: hasNewIntent,
-  setUp(context) {
+  setUp(context): State {
     const streaks = new Map<string, FailureStreak>();
+    const releasing = new Set<Pod>();
     context.watch(Job, (job, previous) => {
       if (previous && (!job || finalCondition(job))) streaks.delete(previous.metadata.uid);
     });
@@ -52,30 +60,37 @@ export const jobController = defineController({
       if (pod && !controllerOf(pod) && isTracked(pod))
         context.enqueue({ namespace: pod.metadata.namespace, name: NO_JOB });
     });
-    return { pacer: watchPods(context, jobs), streaks };
+    const matters = (pod: Pod | undefined, previous: Pod): boolean => {
+      if (pod === undefined) return true;
+      return isLive(pod) ? !runsAlike(pod, previous) : !(isTerminal(previous) && releasing.has(previous));
+    };
+    return { pacer: watchPods(context, jobs, matters), streaks, releasing };
   },
-  async reconcile(job, context, { pacer, streaks }) {
-    const live = livePodsAt(context, job.metadata);
-    pacer.looking(job, live.length);
-    await untrack(
-      context,
-      live.filter((pod) => !isControlledBy(pod, job)),
-    );
-    if ((job.spec.managedBy ?? BUILT_IN) !== BUILT_IN) return settled;
-    return finalCondition(job) ? untrack(context, livePodsOf(context, job)) : advance(context, job, streaks);
+  reconcile(job, context, state) {
+    const live = livePodsAt(context, keyOf(job.metadata));
+    state.pacer.looking(job, live.length);
+    const foreign = live.filter((pod) => !isControlledBy(pod, job));
+    return foreign.length === 0
+      ? look(context, job, live, state)
+      : untrack(context, foreign).then(() => look(context, job, livePodsOf(context, job), state));
   },
-  gone: (ref, context) => untrack(context, livePodsAt(context, ref)),
+  gone: (ref, context) => untrack(context, livePodsAt(context, keyOf(ref))),
 });
 
-async function advance(context: ReconcileContext, stored: Job, streaks: Map<string, FailureStreak>): Promise<Outcome> {
-  const now = context.clock.now();
+function look(context: ReconcileContext, job: Job, owned: Pod[], state: State): Promise<Outcome | void> | undefined {
+  if ((job.spec.managedBy ?? BUILT_IN) !== BUILT_IN) return undefined;
+  if (finalCondition(job)) return owned.length > 0 ? untrack(context, owned) : undefined;
+  if (isSettled(context, jobs, job, Pod, owned)) return advance(context, job, owned, state);
+  const claiming = claim(context, jobs, job, Pod, { owned, belongs: isLive, finalizer: TRACKING });
+  return claiming.then((pods) => advance(context, job, pods, state));
+}
+
+async function advance(context: ReconcileContext, stored: Job, pods: readonly Pod[], state: State): Promise<Outcome> {
+  const { pacer, streaks } = state;
+  const { clock } = context;
+  const now = clock.now();
+  const time = clock.timestamp(now);
   const isSuspending = stored.spec.suspend === true;
-  const time = context.clock.timestamp(now);
-  const pods = await claim(context, jobs, stored, Pod, {
-    owned: livePodsOf(context, stored),
-    belongs: isLive,
-    finalizer: TRACKING,
-  });
   let job = isSuspending ? stored : withField(stored, 'status', withSuspension(stored, time));
   const tally = tallyOf(job, pods);
   const verdict = verdictOn(job, tally, now);
@@ -83,43 +98,49 @@ async function advance(context: ReconcileContext, stored: Job, streaks: Map<stri
   if (isSuspending && !verdict) job = { ...job, status: withSuspension(job, time) };
 
   const plan = verdict || job.metadata.deletionTimestamp ? {} : planJob(job, tally, streak, now);
-  const stopped = verdict ? tally.active.slice(0, batchLimit(pods.length)) : [];
-  const failure = await failureOf(verdict ? deletePods(context, job, stopped) : carryOut(context, job, plan));
+  const work = verdict
+    ? stop(context, job, tally.active.slice(0, batchLimit(pods.length)))
+    : carryOut(context, job, plan);
+  const failure = work && (await failureOf(work));
   const conditions = withPodLimitCondition(job.status.conditions, failure, now);
   if (conditions !== job.status.conditions) job = { ...job, status: { ...job.status, conditions } };
 
   // Pods that ended during those writes wait for the next look, which gives its verdict on them first.
-  const presence = presenceOf(livePodsOf(context, job));
+  const presence = work ? presenceOf(livePodsOf(context, job)) : tally;
   const released = podsToRelease(job, pods, tally, verdict);
-  const status = recordedStatus(job, tally, presence, released, verdict, time);
-  if (released.length > 0 || verdict) await writeStatus(context, Job, job, status);
+  let status = recordedStatus(job, tally, presence, released, verdict, time);
+  if (released.length > 0 || verdict) await writeStatus(context, Job, job, status, pacer);
   if (streak.length > 0) streaks.set(job.metadata.uid, streak);
   else streaks.delete(job.metadata.uid);
-  await untrack(context, released);
-  await conclude(context, stored, status, verdict);
+  if (released.length > 0) await release(context, released, state);
+  if (awaitsCounting(status, verdict))
+    status = countedStatus(status, livePodsOf(context, job), verdict, clock.timestamp());
+  await writeStatus(context, Job, job, status, pacer);
+  announce(context, stored, status, verdict);
   if (failure) throw failure;
   return revisitAt(context, verdict ? Infinity : Math.min(plan.retryAt ?? Infinity, deadlineOf(job)));
 }
 
-async function carryOut(context: ReconcileContext, job: Job, { create = [], remove = [] }: Plan): Promise<void> {
-  // A pod that the Job has no more use for must not count as a failure.
-  await untrack(context, remove);
-  await deletePods(context, job, remove);
-  await createPods(context, job, create);
+function stop(context: ReconcileContext, job: Job, pods: readonly Pod[]): Promise<void> | undefined {
+  return pods.length > 0 ? deletePods(context, job, pods) : undefined;
 }
 
-async function conclude(
-  context: ReconcileContext,
-  job: Job,
-  recorded: JobStatus,
-  verdict: Verdict | undefined,
-): Promise<void> {
-  const { events, clock } = context;
-  const status = awaitsCounting(recorded, verdict)
-    ? countedStatus(recorded, livePodsOf(context, job), verdict, clock.timestamp())
-    : recorded;
-  await writeStatus(context, Job, job, status);
+function carryOut(context: ReconcileContext, job: Job, { create, remove }: Plan): Promise<void> | undefined {
+  // A pod that the Job has no more use for must not count as a failure.
+  if (remove) return untrack(context, remove).then(() => deletePods(context, job, remove));
+  return create && createPods(context, job, create);
+}
 
+async function release(context: ReconcileContext, pods: readonly Pod[], { releasing }: State): Promise<void> {
+  for (const pod of pods) releasing.add(pod);
+  try {
+    await untrack(context, pods);
+  } finally {
+    for (const pod of pods) releasing.delete(pod);
+  }
+}
+
+function announce({ events }: ReconcileContext, job: Job, status: JobStatus, verdict: Verdict | undefined): void {
   const isSuspended = isConditionTrue(status.conditions, 'Suspended');
   if (isSuspended !== isConditionTrue(job.status.conditions, 'Suspended')) {
     events.normal(job, isSuspended ? 'Suspended' : 'Resumed', isSuspended ? 'Job suspended' : 'Job resumed');

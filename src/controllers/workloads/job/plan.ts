@@ -7,6 +7,7 @@ import { firstFree, union, withIndexes } from './indexes.ts';
 import { awaitsTermination, finishTime, indexedPods, indexOf, isIndexed, jobPod } from './pods.ts';
 import { attemptOf, type Tally } from './tally.ts';
 
+/** It creates pods or removes them, never both. */
 export interface Plan {
   readonly create?: readonly NewPod[];
   readonly remove?: readonly Pod[];

@@ -1,8 +1,10 @@
 // A Job's pods: how they are made, and what the end of one means.
 import { findCondition } from '../../../kube/conditions.ts';
+import { equal } from '../../../kube/json.ts';
 import { keyOf } from '../../../kube/kind.ts';
+import { isPodActive, isPodReady } from '../../../kube/pods.ts';
 import { seconds } from '../../../kube/time.ts';
-import type { Container, Job, Pod, PodFailurePolicyRule } from '../../../kube/types.ts';
+import type { Container, ContainerStatus, Job, Pod, PodFailurePolicyRule } from '../../../kube/types.ts';
 import { type NewPod, podFromTemplate } from '../pod-control.ts';
 
 /** Keeps a pod in being until its end has been counted. */
@@ -33,6 +35,26 @@ export function hasFailed(job: Job, { metadata, status: { phase } }: Pod): boole
 export function indexOf({ spec }: Job, { metadata }: Pod): number {
   const text = metadata.annotations?.[INDEX] ?? '';
   return /^\d+$/.test(text) && Number(text) < (spec.completions ?? 0) ? Number(text) : NaN;
+}
+
+const restartsIn = (statuses: readonly ContainerStatus[] | undefined): number =>
+  statuses?.reduce((sum, { restartCount }) => sum + restartCount, 0) ?? 0;
+
+export const restartsOf = ({ status }: Pod): number =>
+  restartsIn(status.initContainerStatuses) + restartsIn(status.containerStatuses);
+
+/** Whether both are active, and alike in all that decides their Job's status and what it does. */
+export function runsAlike(pod: Pod, previous: Pod): boolean {
+  const { labels, annotations, finalizers } = previous.metadata;
+  return (
+    isPodActive(pod) &&
+    isPodActive(previous) &&
+    isPodReady(pod) === isPodReady(previous) &&
+    restartsOf(pod) === restartsOf(previous) &&
+    equal(pod.metadata.labels, labels) &&
+    equal(pod.metadata.annotations, annotations) &&
+    equal(pod.metadata.finalizers, finalizers)
+  );
 }
 
 export function finishTime({ metadata, status }: Pod): number {

@@ -1,9 +1,9 @@
 // Whether a Job has succeeded or failed.
 import { findCondition } from '../../../kube/conditions.ts';
 import { seconds } from '../../../kube/time.ts';
-import type { Job, JobCondition, Pod, SuccessPolicyRule } from '../../../kube/types.ts';
+import type { Job, JobCondition, SuccessPolicyRule } from '../../../kube/types.ts';
 import { countIndexes, type Indexes, parseIndexes, union } from './indexes.ts';
-import { judgeFailure } from './pods.ts';
+import { judgeFailure, restartsOf } from './pods.ts';
 import type { Tally } from './tally.ts';
 
 /** Stated as an interim condition first. The final one follows once no pod is left running. */
@@ -45,7 +45,9 @@ function failureOf(job: Job, tally: Tally, now: number): Verdict | undefined {
   const fatal = tally.newlyFailed.map((pod) => judgeFailure(job, pod)).find(({ action }) => action === 'FailJob');
   if (fatal?.message) return failure('PodFailurePolicy', fatal.message);
   const restarts =
-    template.spec.restartPolicy === 'OnFailure' ? restartsOf([...tally.active, ...tally.terminating]) : 0;
+    template.spec.restartPolicy === 'OnFailure'
+      ? [...tally.active, ...tally.terminating].reduce((sum, pod) => sum + restartsOf(pod), 0)
+      : 0;
   if (tally.failed > backoffLimit || restarts >= Math.max(backoffLimit, 1)) {
     return failure('BackoffLimitExceeded', 'Job has reached the specified backoff limit');
   }
@@ -56,12 +58,6 @@ function failureOf(job: Job, tally: Tally, now: number): Verdict | undefined {
   }
   const isExhausted = failedIndexes > 0 && failedIndexes + tally.succeeded >= completions;
   return isExhausted ? failure('FailedIndexes', 'Job has failed indexes') : undefined;
-}
-
-function restartsOf(pods: readonly Pod[]): number {
-  return pods
-    .flatMap(({ status }) => [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])])
-    .reduce((sum, { restartCount }) => sum + restartCount, 0);
 }
 
 function successOf({ spec }: Job, { completedIndexes, succeeded, active }: Tally): Verdict | undefined {
