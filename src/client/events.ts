@@ -92,6 +92,11 @@ export class EventRecorder {
     this.#record('Warning', object, reason, message, fieldPath);
   }
 
+  /** For an object that is gone, about which nothing will be said again. */
+  forget(uid: string): void {
+    this.#histories.delete(uid);
+  }
+
   #record(
     type: 'Normal' | 'Warning',
     object: KubeObject,

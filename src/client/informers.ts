@@ -34,7 +34,10 @@ export class Informers {
 
   /** The informer of a kind, if some component has started it. */
   running({ group, version, plural }: Pick<Kind, 'group' | 'version' | 'plural'>): Informer<KubeObject> | undefined {
-    return this.#informers.get(plural)?.find(({ kind }) => kind.group === group && kind.version === version);
+    for (const informer of this.#informers.get(plural) ?? []) {
+      if (informer.kind.group === group && informer.kind.version === version) return informer;
+    }
+    return undefined;
   }
 
   /** Resolves once every informer that has been started has its first list. */

@@ -62,9 +62,9 @@ export class Random {
   }
 
   hex(length: number): string {
-    const text = Buffer.allocUnsafe(length);
-    for (let i = 0; i < length; i++) text[i] = HEX[this.#next() & 15] as number;
-    return text.toString('latin1');
+    const codes = Array<number>(length);
+    for (let i = 0; i < length; i++) codes[i] = HEX[this.#next() & 15] as number;
+    return String.fromCharCode(...codes);
   }
 
   /** A version 4 UUID. Built from its codes, so that the string is flat and small. */

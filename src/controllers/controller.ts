@@ -111,7 +111,10 @@ async function run<T extends KubeObject, State>(
   }
   for (const kind of reads) informers.of(kind);
   const unwatch = objects.onChange((object, previous, key) => {
-    if (object === undefined) queue.forget(key);
+    if (object === undefined && previous) {
+      queue.forget(key);
+      context.events.forget(previous.metadata.uid);
+    }
     if (object ? (definition.cares?.(object, previous) ?? true) : definition.gone !== undefined) queue.add(key);
   });
   onStop(base, () => {

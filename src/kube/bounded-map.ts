@@ -22,6 +22,11 @@ export class BoundedMap<K, V> {
     return value;
   }
 
+  delete(key: K): void {
+    this.#recent.delete(key);
+    this.#older.delete(key);
+  }
+
   /** Forgets the entries that have not been used since the last time. */
   age(): void {
     this.#older = this.#recent;

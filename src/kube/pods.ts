@@ -90,7 +90,7 @@ export function podRequests(spec: PodSpec): ResourceTotals {
 }
 
 /** Whether two lists of containers agree, one by one, in these fields. */
-export function agreeIn(
+function agreeIn(
   a: readonly Container[] | null | undefined,
   b: readonly Container[] | null | undefined,
   fields: readonly (keyof Container)[],

@@ -4,33 +4,34 @@ export const seconds = (count: number): number => count * 1000;
 export const minutes = (count: number): number => count * 60_000;
 export const hours = (count: number): number => count * 3_600_000;
 
-const twoDigits = (count: number): string => (count < 10 ? `0${count}` : `${count}`);
+const ZERO = 0x30;
+const TIME_TEMPLATE = Array.from('0000-00-00T00:00:00Z', (character) => character.charCodeAt(0));
+
+function writeDigits(codes: number[], end: number, value: number): void {
+  for (let at = end, rest = value; rest > 0; rest = Math.floor(rest / 10)) codes[--at] = ZERO + (rest % 10);
+}
 
 /** `2025-01-01T00:00:00Z`: a `Time`, which keeps whole seconds. */
 export function timestamp(time: number): string {
   const date = new Date(time);
   const year = date.getUTCFullYear();
-  if (!(year >= 1000 && year <= 9999)) return `${date.toISOString().slice(0, -5)}Z`;
-  // `toISOString` takes several times as long. Joining gives one flat string, a third the size of a concatenated one.
-  return [
-    year,
-    '-',
-    twoDigits(date.getUTCMonth() + 1),
-    '-',
-    twoDigits(date.getUTCDate()),
-    'T',
-    twoDigits(date.getUTCHours()),
-    ':',
-    twoDigits(date.getUTCMinutes()),
-    ':',
-    twoDigits(date.getUTCSeconds()),
-    'Z',
-  ].join('');
+  if (!(year >= 1970 && year <= 9999)) return `${date.toISOString().slice(0, -5)}Z`;
+  // `toISOString` takes several times as long, and its result would have to be copied to be flat and small.
+  const codes = TIME_TEMPLATE.slice();
+  const second = Math.floor(time / 1000) % 86_400;
+  writeDigits(codes, 4, year);
+  writeDigits(codes, 7, date.getUTCMonth() + 1);
+  writeDigits(codes, 10, date.getUTCDate());
+  writeDigits(codes, 13, Math.floor(second / 3600));
+  writeDigits(codes, 16, Math.floor(second / 60) % 60);
+  writeDigits(codes, 19, second % 60);
+  return String.fromCharCode(...codes);
 }
 
 /** `2025-01-01T00:00:00.000000Z`: a `MicroTime`. */
 export function microTimestamp(time: number): string {
-  return `${new Date(time).toISOString().slice(0, -1)}000Z`;
+  const milliseconds = ((Math.trunc(time) % 1000) + 1000) % 1000;
+  return [timestamp(time).slice(0, -1), '.', String(milliseconds).padStart(3, '0'), '000Z'].join('');
 }
 
 const UNITS: Readonly<Record<string, number>> = {

@@ -30,7 +30,10 @@ export class Resources {
   }
 
   find({ group, version, plural }: ResourceId): Resource | undefined {
-    return this.#byPlural.get(plural)?.find(({ info }) => info.group === group && info.version === version);
+    for (const resource of this.#byPlural.get(plural) ?? []) {
+      if (resource.info.group === group && resource.info.version === version) return resource;
+    }
+    return undefined;
   }
 
   ofKind(apiVersion: string, kind: string): Resource | undefined {

@@ -1,5 +1,5 @@
 // Pods that wait for a node. Interchangeable pods wait as one group, so a change costs one try however many they are.
-import { Heap, type HeapItem } from './heap.ts';
+import { Heap, type HeapItem } from '../kube/heap.ts';
 import { Line, type Spot } from './line.ts';
 import type { Change, NodeFilter, Plugin } from './plugin.ts';
 import type { Profile } from './profile.ts';

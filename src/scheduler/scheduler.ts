@@ -16,7 +16,7 @@ import type { NodeInfo } from './state/node-info.ts';
 import { Writer } from './writer.ts';
 
 /** How many pods at the front of a group have their message brought up to date when the group fails again. */
-const REMINDED = 11;
+const REMINDED = 10;
 
 /** Resolves once the scheduler is at work. It stops when the context's signal aborts. */
 export async function startScheduler(context: ComponentContext, settings: SchedulerSettings = {}): Promise<void> {

@@ -106,7 +106,7 @@ export class Writer {
       await client.create(EventV1, {
         apiVersion: EventV1.apiVersion,
         kind: EventV1.kind,
-        metadata: { name: `${name.slice(0, 236)}.${clock.uniqueNanos().toString(16)}`, namespace },
+        metadata: { name: [name.slice(0, 236), clock.uniqueNanos().toString(16)].join('.'), namespace },
         eventTime: this.#eventTime(),
         reportingController: schedulerName,
         reportingInstance: `${schedulerName}-${HOST}`,

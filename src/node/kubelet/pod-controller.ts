@@ -201,6 +201,7 @@ export class PodController {
     this.#unseen.delete(uid);
     this.#awaitingRoom.delete(uid);
     this.#context.queue.forget(uid);
+    this.#events.forget(uid);
   }
 
   #sync(uid: string): Awaitable<Outcome> {

@@ -32,6 +32,10 @@ export class Heap<T extends HeapItem> {
     item.heapIndex = -1;
   }
 
+  clear(): void {
+    for (const item of this.#items.splice(0)) item.heapIndex = -1;
+  }
+
   /** Moves a gap up or down until the item belongs in it. */
   #sift(item: T, gap: number): void {
     const items = this.#items;
