@@ -41,8 +41,11 @@ const PROVEN_BUSY_MICROSECONDS = 8e6;
 setFlagsFromString('--interrupt-budget=600000 --max-inlined-bytecode-size-cumulative=400');
 // Kubernetes objects come in more shapes than the four for which V8 specialises code.
 setFlagsFromString('--max-valid-polymorphic-map-count=10');
-const review = setInterval(() => {
-  if (process.cpuUsage().user < PROVEN_BUSY_MICROSECONDS) return;
+const review = setInterval(() => process.cpuUsage().user < PROVEN_BUSY_MICROSECONDS || optimiseFully(), 2000).unref();
+// What is optimised early stays as it is, and a replay is known to be busy.
+if (process.argv[2] === 'replay') optimiseFully();
+
+function optimiseFully() {
   setFlagsFromString('--interrupt-budget=100000 --max-inlined-bytecode-size-cumulative=920');
   clearInterval(review);
-}, 2000).unref();
+}

@@ -16,6 +16,7 @@ interface Series {
   readonly reason: string;
   readonly fieldPath: string | undefined;
   readonly message: string;
+  readonly fingerprint: number;
   name: string;
   count: number;
   lastTime: number;
@@ -56,6 +57,16 @@ const COMBINED = '(combined from similar events): ';
 const REMEMBERED_OBJECTS = 4096;
 const REMEMBERED_SERIES = 4096;
 const REMEMBERED_TEXTS = 256;
+
+/** Messages mostly differ in a name or a number at their end. Comparing this spares a read of each one. */
+function fingerprintOf(text: string): number {
+  let hash = text.length;
+  for (let at = Math.max(text.length - 4, 0); at < text.length; at++)
+    hash = (hash * 61 + text.charCodeAt(at)) & 0xffffff;
+  return hash;
+}
+
+const COMBINED_FINGERPRINT = fingerprintOf(COMBINED);
 
 /** Writes Events in the background, counting repeats, combining similar ones and dropping floods, as client-go does. */
 export class EventRecorder {
@@ -218,16 +229,18 @@ function seriesFor(history: History, reason: string, fieldPath: string | undefin
   let same: Series | undefined;
   let combined: Series | undefined;
   let distinct = 1;
+  const fingerprint = fingerprintOf(said);
   for (const each of history.series) {
     if (each.reason !== reason || each.fieldPath !== fieldPath) continue;
-    if (each.message === COMBINED) combined ??= each;
-    if (each.message === said) same ??= each;
+    if (each.fingerprint === COMBINED_FINGERPRINT && each.message === COMBINED) combined ??= each;
+    if (each.fingerprint === fingerprint && each.message === said) same ??= each;
     else if (now - each.lastTime <= SIMILAR_WINDOW) distinct++;
   }
   const isCombined = distinct >= SIMILAR_LIMIT;
   const known = isCombined ? combined : same;
   if (known !== undefined) return known;
-  const series = { reason, fieldPath, message: isCombined ? COMBINED : said, name: '', count: 0, lastTime: now };
+  const message = isCombined ? COMBINED : said;
+  const series = { reason, fieldPath, message, fingerprint: fingerprintOf(message), name: '', count: 0, lastTime: now };
   if (history.series.push(series) > 2 * BURST + 1) history.series.shift();
   return series;
 }

@@ -16,13 +16,20 @@ const REMEMBERED_FAMILIES = 64;
 /** The latest of something for each `generateName`. Several controllers' runs of like objects arrive interleaved. */
 export class LatestByFamily<T> {
   readonly #values = new BoundedMap<unknown, T>(REMEMBERED_FAMILIES);
+  /** It is filed with the others only when another family's takes its place. */
+  #latest: { readonly family: unknown; readonly value: T } | undefined;
 
   get(object: unknown): T | undefined {
-    return this.#values.get(familyOf(object));
+    const family = familyOf(object);
+    return this.#latest !== undefined && this.#latest.family === family ? this.#latest.value : this.#values.get(family);
   }
 
   set(object: unknown, value: T): T {
-    return this.#values.set(familyOf(object), value);
+    const family = familyOf(object);
+    const latest = this.#latest;
+    if (latest !== undefined && latest.family !== family) this.#values.set(latest.family, latest.value);
+    this.#latest = { family, value };
+    return value;
   }
 }
 

@@ -1,11 +1,13 @@
 import { deepFreeze, isObject, omit, setOwn } from '../kube/json.ts';
-import type { KubeObject } from '../kube/types.ts';
+import type { Mutable } from '../kube/mutable.ts';
+import type { KubeObject, StoredMeta } from '../kube/types.ts';
 import type { Codec } from '../store/store.ts';
 
-export function atRevision<T extends KubeObject>(object: T, revision: number): T {
-  const metadata = { ...object.metadata };
+export function atRevision<T extends KubeObject>(object: T, revision: number, isFresh = false): T {
+  const metadata: Mutable<StoredMeta> = isFresh ? object.metadata : { ...object.metadata };
   metadata.resourceVersion = `${revision}`;
-  const stamped: { metadata: object } = { ...object };
+  if (isFresh) return object;
+  const stamped: Mutable<KubeObject> = { ...object };
   stamped.metadata = metadata;
   return stamped as T;
 }
@@ -44,6 +46,6 @@ export function objectCodec({ freeze = false } = {}): Codec<KubeObject> {
   return {
     encode: (object) => Buffer.from(JSON.stringify({ ...object, metadata: omit(object.metadata, 'resourceVersion') })),
     decode,
-    stamp: freeze ? (object, revision) => deepFreeze(atRevision(object, revision)) : atRevision,
+    stamp: freeze ? (object, revision, isFresh) => deepFreeze(atRevision(object, revision, isFresh)) : atRevision,
   };
 }

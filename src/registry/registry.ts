@@ -105,15 +105,14 @@ export class Registry {
     const resource = this.services.resources.find(target);
     if (resource === undefined) throw noSuchResource();
     const { info } = resource;
-    const { verbs } =
-      target.subresource === '' ? info : (info.subresources.find(({ name }) => name === target.subresource) ?? {});
+    const verbs = resource.verbs.get(target.subresource);
     if (!info.namespaced && target.namespace !== '') throw noSuchResource();
     if (verbs === undefined) throw resource.custom ? notFound(info, target.name) : noSuchResource();
     const spansNamespaces = info.namespaced && target.namespace === '';
     if (spansNamespaces && (target.name !== '' || (resource.custom && verb !== 'list' && verb !== 'watch')))
       throw noSuchResource();
-    if (resource.custom && !verbs.includes(verb)) throw methodNotSupported(info, verb);
-    if (!verbs.includes(verb) || (spansNamespaces && verb !== 'list' && verb !== 'watch')) throw methodNotAllowed();
+    if (resource.custom && !verbs.has(verb)) throw methodNotSupported(info, verb);
+    if (!verbs.has(verb) || (spansNamespaces && verb !== 'list' && verb !== 'watch')) throw methodNotAllowed();
     return resource;
   }
 

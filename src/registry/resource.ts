@@ -49,6 +49,7 @@ export class Resource {
   /** Before its defaults. A new object tends to be much like it. */
   readonly #latestNew = new LatestByFamily<KubeObject>();
   #shape: Shape | undefined;
+  #verbs: ReadonlyMap<string, ReadonlySet<string>> | undefined;
   #zero: KubeObject | undefined;
 
   constructor(definition: ResourceDefinition, store: Store<KubeObject>) {
@@ -66,6 +67,14 @@ export class Resource {
 
   get shape(): Shape {
     return (this.#shape ??= this.#definition.shape());
+  }
+
+  /** By subresource, with the empty name for the object itself. */
+  get verbs(): ReadonlyMap<string, ReadonlySet<string>> {
+    const { info } = this;
+    return (this.#verbs ??= new Map(
+      [{ name: '', verbs: info.verbs }, ...info.subresources].map(({ name, verbs }) => [name, new Set(verbs)]),
+    ));
   }
 
   /** The kind whose collection holds the objects. Validation speaks of them by this name. */

@@ -1,8 +1,9 @@
 // What a value becomes on its way through Go's typed structs and the real server's storage.
 import { countKeys, equal, isEmpty, isObject, type JsonObject, own, setOwn } from '../kube/json.ts';
 import { DecodeError } from './decode-error.ts';
+import { isAlwaysWritten, layoutOf, type Slot } from './layout.ts';
 import { normaliseScalar, ZERO_SCALARS } from './scalars.ts';
-import type { FieldShape, ListShape, MapShape, Scalar, Shape, StructShape } from './shape.ts';
+import type { FieldShape, ListShape, MapShape, Shape, StructShape } from './shape.ts';
 
 export { DecodeError };
 
@@ -15,8 +16,6 @@ export interface NormaliseOptions {
 
 /** The real server stops listing unknown fields after this many. */
 const MAX_UNKNOWN_FIELDS = 100;
-/** The scalars that are structs in Go. */
-const STRUCT_SCALARS: readonly Scalar[] = ['time', 'microTime', 'duration', 'quantity', 'intOrString'];
 const NO_FIELDS: JsonObject = Object.freeze({});
 
 /**
@@ -64,24 +63,6 @@ function prefixFrom(start: number, unknown: string[], step: string): void {
   for (let i = start; i < unknown.length; i++) unknown[i] = step + unknown[i];
 }
 
-/** Whether Go writes something for a field that was left out. `omitempty` has no effect on a struct. */
-function isAlwaysWritten({ shape, pointer, omitEmpty }: FieldShape): boolean {
-  if (!omitEmpty) return true;
-  if (pointer || shape.type === 'list' || shape.type === 'map') return false;
-  if (shape.type !== 'scalar') return true;
-  return STRUCT_SCALARS.includes(shape.scalar);
-}
-
-/** A memo of a pure function of shapes, which never change. */
-const alwaysWrittenFields = new WeakMap<StructShape, readonly FieldShape[]>();
-
-function alwaysWritten(shape: StructShape): readonly FieldShape[] {
-  let fields = alwaysWrittenFields.get(shape);
-  if (fields === undefined)
-    alwaysWrittenFields.set(shape, (fields = [...shape.fields.values()].filter(isAlwaysWritten)));
-  return fields;
-}
-
 function absentField(field: FieldShape, previous: unknown): unknown {
   if (!isAlwaysWritten(field)) return undefined;
   const { shape, pointer } = field;
@@ -92,7 +73,6 @@ function absentField(field: FieldShape, previous: unknown): unknown {
 function visitField(field: FieldShape, value: unknown, previous: unknown, unknown: string[]): unknown {
   if (value === undefined || value === null) return absentField(field, previous);
   const { shape } = field;
-  if (typeof value === 'string' && value !== '' && shape.type === 'scalar' && shape.scalar === 'string') return value;
   const result = visit(shape, value, previous, unknown);
   if (field.pointer) return result ?? absentField(field, previous);
   const isZero =
@@ -120,47 +100,63 @@ function visitStruct(
   previous: JsonObject | undefined,
   unknown: string[],
 ): JsonObject {
+  const layout = layoutOf(shape);
   let copy: Record<string, unknown> | undefined;
+  let isSame = previous !== undefined;
   let kept = 0;
-  let shared = 0;
+  let written = 0;
+  let slot: Slot | undefined;
   let key = '';
   try {
     for (key in value) {
       const item = value[key];
-      const before = previous === undefined ? undefined : key === '__proto__' ? own(previous, key) : previous[key];
+      slot = layout.slot(key, slot);
       let result = item;
-      if (item !== before) {
-        const field = shape.fields.get(key);
-        const known = unknown.length;
-        if (field !== undefined) result = visitField(field, item, before, unknown);
-        else if (item !== undefined && shape.rest !== undefined) result = visit(shape.rest, item, before, unknown);
-        else {
-          result = undefined;
-          if (item !== undefined && known < MAX_UNKNOWN_FIELDS) unknown.push('');
-        }
-        if (unknown.length > known) prefixFrom(known, unknown, `.${key}`);
+      if (slot?.isText === true && typeof item === 'string' && item !== '') {
+        isSame &&= item === previous?.[key];
+      } else {
+        const before = previous === undefined ? undefined : slot ? previous[key] : own(previous, key);
+        if (item !== before) result = visitMember(shape, slot, key, item, before, unknown);
+        if (result !== item || result === undefined) copy ??= copyBefore(value, key);
+        if (result === undefined) continue;
+        isSame &&= result === before;
       }
-      if (result !== item || result === undefined) copy ??= copyBefore(value, key);
-      if (result === undefined) continue;
       if (copy !== undefined) setOwn(copy, key, result);
+      if (slot?.isAlwaysWritten === true) written++;
       kept++;
-      if (result === before) shared++;
     }
   } catch (error) {
     throw error instanceof DecodeError ? error.inField(shape, key) : error;
   }
-  if (previous !== undefined && shared === kept && countKeys(previous) === kept) return previous;
-  const given = kept;
-  for (const field of alwaysWritten(shape)) {
-    if ((copy ?? value)[field.name] !== undefined) continue;
-    const before = previous?.[field.name];
-    const result = absentField(field, before);
-    (copy ??= copyBefore(value, undefined))[field.name] = result;
-    kept++;
-    if (result === before) shared++;
+  if (written < layout.alwaysWritten.length) {
+    for (const field of layout.alwaysWritten) {
+      if ((copy ?? value)[field.name] !== undefined) continue;
+      const before = previous?.[field.name];
+      const result = absentField(field, before);
+      (copy ??= copyBefore(value, undefined))[field.name] = result;
+      kept++;
+      isSame &&= result === before;
+    }
   }
-  const isSame = previous !== undefined && kept > given && shared === kept && countKeys(previous) === kept;
-  return isSame ? previous : (copy ?? value);
+  return isSame && previous !== undefined && countKeys(previous) === kept ? previous : (copy ?? value);
+}
+
+/** Like `visitField`, for a field that need not be declared. */
+function visitMember(
+  { rest }: StructShape,
+  slot: Slot | undefined,
+  key: string,
+  value: unknown,
+  previous: unknown,
+  unknown: string[],
+): unknown {
+  const known = unknown.length;
+  let result: unknown;
+  if (slot !== undefined) result = visitField(slot.field, value, previous, unknown);
+  else if (value !== undefined && rest !== undefined) result = visit(rest, value, previous, unknown);
+  else if (value !== undefined && known < MAX_UNKNOWN_FIELDS) unknown.push('');
+  if (unknown.length > known) prefixFrom(known, unknown, `.${key}`);
+  return result;
 }
 
 function visitList(

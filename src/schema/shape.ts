@@ -1,5 +1,6 @@
 // The structure of a value, as decoding, defaulting, patching and field management need it.
 // Built-in kinds get their shapes from the catalog, custom kinds from their OpenAPI schemas. Shapes may be cyclic.
+import type { Layout } from './layout.ts';
 
 export type Shape = ScalarShape | ListShape | MapShape | StructShape | AnyShape;
 
@@ -45,6 +46,8 @@ export interface StructShape {
   readonly atomic: boolean;
   /** The shape of undeclared fields, where they are kept (`x-kubernetes-preserve-unknown-fields`). */
   readonly rest?: Shape;
+  /** Belongs to `layoutOf`. */
+  layout?: Layout;
 }
 
 export interface FieldShape {

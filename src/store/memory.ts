@@ -79,7 +79,7 @@ export class MemoryStore<V> implements LocalStore<V> {
           ? undefined
           : {
               key,
-              value: this.#codec.stamp(write.value, revision),
+              value: this.#codec.stamp(write.value, revision, write.isFresh),
               createRevision: previous?.createRevision ?? revision,
               modRevision: revision,
               version: (previous?.version ?? 0) + 1,

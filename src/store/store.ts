@@ -25,8 +25,8 @@ export interface Codec<V> {
   encode(value: V): Uint8Array;
   /** The result may share its equal parts with `similar`, as values did before they were written down. */
   decode(bytes: Uint8Array, similar?: V): V;
-  /** The value as readers see it once it has a revision. */
-  stamp(value: V, revision: number): V;
+  /** The value as readers see it once it has a revision. One that `isFresh` may be changed instead of copied. */
+  stamp(value: V, revision: number, isFresh?: boolean): V;
 }
 
 export interface Write<V> {
@@ -36,6 +36,8 @@ export interface Write<V> {
   readonly value: V | undefined;
   /** The commit is refused unless this is the key's `modRevision` (0: absent). Pending commits count. */
   readonly expect?: number;
+  /** The value was made for this write, and nothing else holds it or its metadata. */
+  readonly isFresh?: boolean;
 }
 
 /** `changes` are in the order of the writes. Deleting an absent key makes none. */

@@ -53,13 +53,14 @@ function isTooLarge({ caller: { bodySize = 0 } }: RegistryRequest, stored: KubeO
 
 /**
  * Puts `object` in the place of a current one, or under a key that is free, and gives it back as readers will see it.
- * `stored` is its stored form. Without the two, the object is removed, and the result is its last state.
+ * `stored` is its stored form, and `isFresh` is as in a `Write`. Without the two, the object is removed, and the result is its last state.
  */
 export function commit(
   request: RegistryRequest,
   place: Current | string,
   object: KubeObject | undefined,
   stored: KubeObject | undefined,
+  isFresh = false,
 ): Awaitable<Current | typeof START_OVER> {
   const { collection, strategy } = request.resource;
   const current = typeof place === 'string' ? undefined : place;
@@ -69,7 +70,7 @@ export function commit(
   if (request.dryRun) return { entry: previous, object: subject };
 
   if (stored && isTooLarge(request, stored)) throw unclassified('etcdserver: request is too large');
-  const write = { collection: collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0 };
+  const write = { collection: collection.name, key, value: stored, expect: current?.entry.modRevision ?? 0, isFresh };
   const claims = strategy.claims?.(object, current?.object, request);
   return andThen(commitCharged(request, claims ? [write, ...claims] : [write], object, current?.object), (result) => {
     if (!result.committed) return START_OVER;

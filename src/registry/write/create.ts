@@ -79,7 +79,8 @@ export async function insert(request: RegistryRequest, admitting: Awaitable<Kube
   if (existing && request.call.verb !== 'create') return START_OVER;
   if (existing) throw alreadyExists(kind, name, existing.metadata.deletionTimestamp ? 'object is being deleted: ' : '');
   const stored = strategy.conversion ? await resource.toStored(object) : object;
-  const result = await commit(request, key, object, stored);
+  // `prepared` has copied the object and its metadata. What a conversion webhook makes of them may be shared.
+  const result = await commit(request, key, object, stored, !resource.custom);
   return result === START_OVER ? result : { code: 201, body: result.object };
 }
 

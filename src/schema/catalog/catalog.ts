@@ -67,7 +67,8 @@ export class Catalog {
 
   #buildStruct(name: string): StructShape {
     const fields = new Map<string, FieldShape>();
-    const shape: StructShape = { type: 'struct', name, fields, atomic: this.record(name).mapType === 'atomic' };
+    const atomic = this.record(name).mapType === 'atomic';
+    const shape: StructShape = { type: 'struct', name, fields, atomic, layout: undefined };
     // Cached before it is filled, because JSONSchemaProps contains itself.
     this.#shapes.set(name, shape);
     for (const field of this.jsonFields(name)) fields.set(field[0], this.#buildField(field));

@@ -1,5 +1,6 @@
 import { BoundedMap } from '../../kube/bounded-map.ts';
 import { countKeys, equal, isEmpty, isObject, type JsonObject, own } from '../../kube/json.ts';
+import { layoutOf, type Slot } from '../layout.ts';
 import type { ListShape, Shape } from '../shape.ts';
 import { UnkeyedItem } from './errors.ts';
 import type { FieldSetPool } from './pool.ts';
@@ -9,10 +10,10 @@ import {
   isGranularList,
   itemsByStep,
   listOrEmpty,
-  partsOf,
   Repeated,
+  shapeOfField,
+  stepOfField,
   stepOfItem,
-  partOf,
 } from './structure.ts';
 
 export interface Comparison {
@@ -54,28 +55,25 @@ export class Comparer {
     let changed: Steps | undefined;
     let removed: Steps | undefined;
     let kept = 0;
-    const parts = partsOf(shape);
+    const layout = shape.type === 'struct' ? layoutOf(shape) : undefined;
+    let slot: Slot | undefined;
     for (const name in next) {
       const value = next[name];
       if (value === undefined) continue;
-      const earlier = old?.[name];
-      if (value === earlier) {
-        kept++;
-        continue;
-      }
-      const part = parts.get(name) ?? partOf(shape, name);
-      const was = earlier === undefined ? undefined : own(old, name);
+      slot = layout?.slot(name, slot);
+      const was = old === undefined ? undefined : slot ? old[name] : own(old, name);
       if (was !== undefined) kept++;
-      const below = this.compare(part.shape, was, value);
-      if (below.changed) (changed ??= {})[part.step] = below.changed;
-      if (below.removed) (removed ??= {})[part.step] = below.removed;
+      if (value === was) continue;
+      const isLeaf = slot?.isScalar === true && typeof value !== 'object';
+      const below = isLeaf ? CHANGED : this.compare(slot?.field.shape ?? shapeOfField(shape, name), was, value);
+      if (below.changed) (changed ??= {})[slot?.step ?? `f:${name}`] = below.changed;
+      if (below.removed) (removed ??= {})[slot?.step ?? `f:${name}`] = below.removed;
     }
     if (old !== undefined && kept < countKeys(old)) {
       for (const name in old) {
         if (own(next, name) !== undefined) continue;
-        const part = parts.get(name) ?? partOf(shape, name);
-        const below = this.compare(part.shape, old[name], undefined);
-        if (below.removed) (removed ??= {})[part.step] = below.removed;
+        const below = this.compare(shapeOfField(shape, name), old[name], undefined);
+        if (below.removed) (removed ??= {})[stepOfField(shape, name)] = below.removed;
       }
     }
     const retyped = after !== undefined && (isOtherType(before, old) || isOtherType(after, next));

@@ -20,7 +20,7 @@ import {
 } from './entries.ts';
 import { applyConflict, misfitting, UnkeyedItem, wrongType } from './errors.ts';
 import { fieldsLastApplied, withLastApplied } from './last-applied.ts';
-import { haveSameFields } from './likeness.ts';
+import { Likeness } from './likeness.ts';
 import { mergeConfig, prune } from './merge.ts';
 import { FieldSetPool } from './pool.ts';
 import { difference, type FieldSet, intersection, setOfPaths, union, withoutSubtrees } from './set.ts';
@@ -62,12 +62,12 @@ interface FieldManagerOptions {
 type Taken = (entry: Entry) => FieldSet | undefined;
 
 interface Creation {
-  readonly object: object;
+  readonly likeness: Likeness;
   readonly manager: string;
   entries: readonly Entry[];
 }
 
-const REMEMBERED_CREATIONS = 4;
+const REMEMBERED_CREATIONS = 8;
 
 /** Manages the fields of one kind at one endpoint. */
 export class FieldManager {
@@ -142,14 +142,15 @@ export class FieldManager {
   #recordCreation(object: object, manager: string, now: string): readonly Entry[] {
     const { shape, empty } = this.#options;
     const earlier = this.#creations.get(object) ?? [];
-    const like = earlier.find((each) => each.manager === manager && haveSameFields(shape, each.object, object, empty));
-    if (like) {
-      const [entry] = like.entries;
+    for (const like of earlier) {
+      if (like.manager !== manager || !like.likeness.hasSameFields(object)) continue;
+      const entry = like.entries[0];
       if (entry && entry.time !== now) like.entries = [makeEntry(entry, entry.fieldsV1, now)];
       return like.entries;
     }
     const entries = this.#recordUpdate([], undefined, object, manager, now);
-    this.#creations.set(object, [{ object, manager, entries }, ...earlier.slice(0, REMEMBERED_CREATIONS - 1)]);
+    const creation = { likeness: new Likeness(shape, object, empty), manager, entries };
+    this.#creations.set(object, [creation, ...earlier.slice(0, REMEMBERED_CREATIONS - 1)]);
     return entries;
   }
 

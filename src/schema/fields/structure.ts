@@ -1,5 +1,6 @@
 // How field management divides a value into parts that can have different owners.
 import { goEscaped, isObject, type JsonObject, own } from '../../kube/json.ts';
+import { layoutOf } from '../layout.ts';
 import type { ListShape, Shape } from '../shape.ts';
 
 const UNDECLARED: Shape = { type: 'any', atomic: false };
@@ -22,31 +23,9 @@ export function isDeclared(shape: Shape, name: string): boolean {
   return shape.type === 'struct' && shape.fields.has(name);
 }
 
-/** A field of an object: its shape, and the step that leads to it. */
-interface Part {
-  readonly shape: Shape;
-  readonly step: string;
+export function stepOfField(shape: Shape, name: string): string {
+  return (shape.type === 'struct' ? layoutOf(shape).slot(name, undefined)?.step : undefined) ?? `f:${name}`;
 }
-
-const NO_PARTS: ReadonlyMap<string, Part> = new Map();
-
-/** A memo of a pure function of shapes. Building a step's text, and hashing it as a key, costs more than what it is for. */
-const declaredParts = new WeakMap<Shape, ReadonlyMap<string, Part>>();
-
-/** The declared fields, by name. */
-export function partsOf(shape: Shape): ReadonlyMap<string, Part> {
-  if (shape.type !== 'struct') return NO_PARTS;
-  let parts = declaredParts.get(shape);
-  if (parts === undefined) {
-    parts = new Map([...shape.fields.keys()].map((name) => [name, partOf(shape, name)]));
-    declaredParts.set(shape, parts);
-  }
-  return parts;
-}
-
-export const partOf = (shape: Shape, name: string): Part => ({ shape: shapeOfField(shape, name), step: `f:${name}` });
-
-export const stepOfField = (shape: Shape, name: string): string => partsOf(shape).get(name)?.step ?? `f:${name}`;
 
 /** Text that JSON writes as it is, between quotes. */
 const PLAIN_TEXT = /^[\w./:-]*$/;

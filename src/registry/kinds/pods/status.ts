@@ -32,6 +32,17 @@ function checkObservedGeneration({ observedGeneration = 0 }: PodStatus | PodCond
     at.child('observedGeneration').invalid(observedGeneration, 'must be a non-negative integer');
 }
 
+const USUAL_CONDITIONS: ReadonlySet<string> = new Set([
+  'PodScheduled',
+  'PodReadyToStartContainers',
+  'Initialized',
+  'ContainersReady',
+  'Ready',
+]);
+
+const isSuspect = ({ type, observedGeneration = 0 }: PodCondition): boolean =>
+  observedGeneration < 0 || !USUAL_CONDITIONS.has(type);
+
 function checkCondition(condition: PodCondition, at: Field): void {
   checkObservedGeneration(condition, at);
   at.child('Type').invalidIf(condition.type, qualifiedNameProblems(condition.type));
@@ -99,20 +110,26 @@ function checkUser({ user }: ContainerStatus, os: string | undefined, containerA
   checkEach(linux, 'supplementalGroups', at, checkId);
 }
 
+const hasEnded = ({ state }: ContainerStatus): boolean => state.terminated !== undefined;
+const namesUser = ({ user }: ContainerStatus): boolean => user !== undefined;
+
 function checkStatus(pod: Pod, old: Pod, at: Field): void {
   const { status } = pod;
-  if (status.conditions !== old.status.conditions) checkEach(status, 'conditions', at, checkCondition);
+  if (status.conditions !== old.status.conditions && status.conditions?.some(isSuspect))
+    checkEach(status, 'conditions', at, checkCondition);
   checkIfSet(status, 'nominatedNodeName', at, (name, here) => here.invalidIf(name, dnsSubdomainProblems(name)));
   checkObservedGeneration(status, at);
   checkImmutable(status.qosClass, old.status.qosClass, at.child('qosClass'));
-  for (const list of STATUS_LISTS) checkStaysTerminated(status, old, list, at);
-  checkClaimStatuses(pod, at);
+  for (const list of STATUS_LISTS) if (old.status[list]?.some(hasEnded)) checkStaysTerminated(status, old, list, at);
+  if (status.resourceClaimStatuses) checkClaimStatuses(pod, at);
   if (status.podIPs !== old.status.podIPs) checkIfSet(status, 'podIPs', at, checkAddresses);
   if (status.hostIPs !== old.status.hostIPs || status.hostIP !== old.status.hostIP) {
     checkIfSet(status, 'hostIPs', at, (addresses, here) => checkHostAddresses(addresses, status.hostIP, here));
   }
-  for (const list of STATUS_LISTS)
-    checkEach(status, list, at, (each, here) => checkUser(each, pod.spec.os?.name, here));
+  for (const list of STATUS_LISTS) {
+    if (status[list]?.some(namesUser))
+      checkEach(status, list, at, (each, here) => checkUser(each, pod.spec.os?.name, here));
+  }
 }
 
 export const statusEndpoint: Endpoint<Pod> = {
