@@ -130,7 +130,10 @@ export class EventRecorder {
     const involvedObject = (history.reference = referenceTo(object, fieldPath, history.reference));
     const lastTimestamp = this.#clock.timestamp(now);
     history.unwritten.push({ series, source: this.#source, involvedObject, type, message, count, lastTimestamp });
-    if (history.unwritten.length === 1) void this.#writeAll(history.unwritten);
+    if (history.unwritten.length > 1) return;
+    const write = (): Promise<void> => this.#writeAll(history.unwritten);
+    // Most Events come from nodes, and no component acts on those.
+    void (this.#source.host === undefined ? write() : this.#clock.atLeisure(write));
   }
 
   /** One after another, since a later one may count up an earlier. */

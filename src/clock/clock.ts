@@ -100,6 +100,11 @@ export abstract class Clock {
     }
   }
 
+  /** Starts work that nothing waits for, and that must not reject. A clock may be set up to let it wait. */
+  atLeisure(work: () => Promise<void>): Promise<void> | undefined {
+    return work();
+  }
+
   /** Await this before each piece of background work, so that sockets get served in between. */
   turn(): Promise<void> | undefined {
     if (this.#nextTurn === undefined && --this.#turnsLeft > 0) return undefined;

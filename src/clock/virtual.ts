@@ -1,3 +1,4 @@
+import { Batch } from './batch.ts';
 import { Clock, type Timer } from './clock.ts';
 
 const VIRTUAL_EPOCH: number = Date.UTC(2025, 0, 1);
@@ -9,10 +10,17 @@ export class VirtualClock extends Clock {
   #advancing: Promise<void> = Promise.resolve();
   #firingSoon = false;
   readonly #afterAdvance = new Set<() => void>();
+  readonly #leisurely: Batch | undefined;
 
-  constructor({ startTime = VIRTUAL_EPOCH }: { startTime?: number } = {}) {
+  /** `leisure` is how long the work given to `atLeisure` may wait. */
+  constructor({ startTime = VIRTUAL_EPOCH, leisure }: { startTime?: number; leisure?: number } = {}) {
     super();
     this.#now = startTime;
+    this.#leisurely = leisure === undefined ? undefined : new Batch(this, leisure);
+  }
+
+  override atLeisure(work: () => Promise<void>): Promise<void> | undefined {
+    return this.#leisurely ? void this.#leisurely.add(work) : work();
   }
 
   now(): number {

@@ -70,6 +70,8 @@ export interface ClusterOptions extends FleetConfig {
   readonly etcdCertfile?: string;
   readonly etcdKeyfile?: string;
   readonly etcdCafile?: string;
+  /** @internal How late the Events of the kubelet and the scheduler may be written on the virtual clock, in milliseconds. */
+  readonly eventLag?: number;
   /** @internal */
   readonly behaviourOf?: SimulatedOptions['behaviourOf'];
   /** In force from the start, besides those in the config file. */

@@ -5,7 +5,7 @@ import { UsageError } from '../kube/errors.ts';
 import { parseDuration } from '../kube/time.ts';
 import type { ClusterOptions } from './options.ts';
 
-export function createClock({ clock = 'real', speed, startTime: start }: ClusterOptions): Clock {
+export function createClock({ clock = 'real', speed, startTime: start, eventLag }: ClusterOptions): Clock {
   const startTime = start === undefined ? undefined : new Date(start).getTime();
   if (Number.isNaN(startTime))
     throw new UsageError(`startTime: "${String(start)}" is not a time such as 2025-01-01T00:00:00Z`);
@@ -14,7 +14,7 @@ export function createClock({ clock = 'real', speed, startTime: start }: Cluster
   if (clock === 'real') return new RealClock({ speed, startTime });
   if (clock !== 'virtual') throw new UsageError(`clock: "${String(clock)}" is neither "real" nor "virtual"`);
   if (speed !== undefined) throw new UsageError('speed: the virtual clock has none; it moves only when it is advanced');
-  return new VirtualClock({ startTime });
+  return new VirtualClock({ startTime, leisure: eventLag });
 }
 
 /** Reads a user's duration: milliseconds, or text such as `90s`, `1h30m` or `7d`. */

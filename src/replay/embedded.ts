@@ -7,7 +7,7 @@ import { planFleet } from '../cluster/nodes/fleet.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { schedulerSettingsOf } from '../cluster/components/scheduler.ts';
 import { type RunningCluster, startCluster } from '../cluster/start.ts';
-import { seconds } from '../kube/time.ts';
+import { minutes, seconds } from '../kube/time.ts';
 import { Event, Node, Pod } from '../kube/types.ts';
 import { DEFAULT_GROUP_NAME } from '../node/groups.ts';
 import { EVERY, valuesAt, writeAt } from '../trace/places.ts';
@@ -21,6 +21,8 @@ import { durationSeconds, type ReplayOptions } from './options.ts';
 import type { ReplayResult } from './result.ts';
 
 const DEFAULT_FLEET = [{ name: DEFAULT_GROUP_NAME, min: 1, max: 5000, bootTime: '60s' }];
+/** Nobody else can reach this cluster, and the report reads none of the Events that lag. */
+const EVENT_LAG = minutes(5);
 
 export interface EmbeddedOptions extends ReplayOptions, Pick<ClusterOptions, 'seed' | 'scheduler' | 'schedulerConfig'> {
   /** False leaves every group at the size it starts with. */
@@ -86,7 +88,7 @@ export async function replayEmbedded(trace: Trace, options: EmbeddedOptions): Pr
   const runTimes = new RunTimes(trace);
   const cluster = await startCluster({
     ...settings,
-    ...(live ? { speed: live.speed } : { clock: 'virtual' }),
+    ...(live ? { speed: live.speed } : { clock: 'virtual', eventLag: EVENT_LAG }),
     startTime: new Date(start - (live ? live.lead * live.speed : 0)),
     behaviourOf: runTimes.behaviourOf,
   });

@@ -99,7 +99,12 @@ export class Writer {
     return this.#latestTime.text;
   }
 
-  async #record(pod: Pod, schedulerName: string, happening: Happening): Promise<void> {
+  #record(pod: Pod, schedulerName: string, happening: Happening): Promise<void> | undefined {
+    const eventTime = this.#eventTime();
+    return this.#context.clock.atLeisure(() => this.#createEvent(pod, schedulerName, happening, eventTime));
+  }
+
+  async #createEvent(pod: Pod, schedulerName: string, happening: Happening, eventTime: string): Promise<void> {
     const { client, clock, logger } = this.#context;
     const { name, namespace } = pod.metadata;
     try {
@@ -107,7 +112,7 @@ export class Writer {
         apiVersion: EventV1.apiVersion,
         kind: EventV1.kind,
         metadata: { name: [name.slice(0, 236), clock.uniqueNanos().toString(16)].join('.'), namespace },
-        eventTime: this.#eventTime(),
+        eventTime,
         reportingController: schedulerName,
         reportingInstance: `${schedulerName}-${HOST}`,
         regarding: referenceTo(pod),

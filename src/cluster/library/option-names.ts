@@ -48,6 +48,7 @@ const OPTIONS: Readonly<Record<keyof ClusterOptions, true>> = {
   etcdCertfile: true,
   etcdKeyfile: true,
   etcdCafile: true,
+  eventLag: true,
   behaviourOf: true,
   faults: true,
   auditLog: true,
