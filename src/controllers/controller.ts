@@ -1,7 +1,7 @@
 // The runtime that every controller shares: watching, queueing, back-off and waiting for caches.
 import { type ComponentContext, onStop } from '../client/component.ts';
 import { EventRecorder } from '../client/events.ts';
-import type { ChangeListener } from '../client/informer.ts';
+import type { ChangeListener, Informer } from '../client/informer.ts';
 import { type Outcome, WorkQueue } from '../client/work-queue.ts';
 import { type Kind, keyOf, type ObjectRef, refOf } from '../kube/kind.ts';
 import { controllerOf } from '../kube/owners.ts';
@@ -29,7 +29,10 @@ export interface ReconcileContext extends ControllerContext {
   readonly enqueue: (ref: ObjectRef | string, delay?: number) => void;
   /** Listens to another kind, for as long as the controller runs. The listener only enqueues or takes note. */
   readonly watch: <T extends KubeObject>(kind: Kind<T>, listener: ChangeListener<T>) => void;
-  /** `watch`, for a listener in `setUp` that only enqueues. All objects get a first look anyway, so it skips what is there. */
+  /**
+   * `watch`, for a listener in `setUp` that serves only the objects which the controller has. Each gets a first look
+   * anyway, so it skips what is there, and what happens while there are none.
+   */
   readonly follow: ReconcileContext['watch'];
 }
 
@@ -72,6 +75,24 @@ export function together(...parts: readonly [Controller, ...Controller[]]): Cont
   };
 }
 
+/** Every change to a pod calls every listener, and most controllers have no object to look after. */
+function whileAny<T extends KubeObject>(objects: Informer<T>, listen: () => () => void): () => void {
+  let stop: (() => void) | undefined;
+  const review = (): void => {
+    if (objects.size > 0) stop ??= listen();
+    else {
+      stop?.();
+      stop = undefined;
+    }
+  };
+  review();
+  const unwatch = objects.onLaterChange(review);
+  return () => {
+    unwatch();
+    stop?.();
+  };
+}
+
 async function run<T extends KubeObject, State>(
   definition: ControllerDefinition<T, State>,
   base: ControllerContext,
@@ -94,7 +115,11 @@ async function run<T extends KubeObject, State>(
     events: new EventRecorder(base, { component }),
     enqueue: (ref, delay = 0) => queue.addAfter(typeof ref === 'string' ? ref : keyOf(ref), delay),
     watch: (kind, listener) => onStop(base, informers.of(kind).onChange(listener)),
-    follow: (kind, listener) => onStop(base, informers.of(kind).onLaterChange(listener)),
+    follow: (kind, listener) => {
+      const listen = (): (() => void) => informers.of(kind).onLaterChange(listener);
+      const isAlwaysNeeded = definition.gone !== undefined || informers.of(kind) === (objects as unknown);
+      onStop(base, isAlwaysNeeded ? listen() : whileAny(objects, listen));
+    },
   };
   const state = definition.setUp?.(context) as State;
 

@@ -113,7 +113,7 @@ const claimsPods = defineController({
   component: COMPONENT,
   for: ResourceClaim,
   setUp(context) {
-    context.watch(Pod, (pod, previous) => {
+    context.follow(Pod, (pod, previous) => {
       const user = pod ?? previous;
       if (user?.spec.resourceClaims === undefined || (pod && !isDone(pod))) return;
       for (const entry of user.spec.resourceClaims) {

@@ -1,9 +1,10 @@
 import { BoundedMap } from '../kube/bounded-map.ts';
 import type { KubeObject } from '../kube/types.ts';
 
-/** A part of the latest object of some sort, as JSON. `label` is what precedes it: `"name":`, or nothing in a list. */
+/** A part of the latest object of some sort, as JSON. Its text starts with its `label`: `,"name":` or just the comma. */
 interface Part {
   readonly key: string;
+  readonly isItem: boolean;
   readonly label: string;
   value: unknown;
   text: string;
@@ -16,13 +17,16 @@ const DEEPEST = 4;
 const LONGEST_LIST = 8;
 const LONGEST_REMEMBERED = 64 * 1024;
 
-const partAt = (key: string, label: string): Part => ({ key, label, value: undefined, text: '', parts: [] });
+function partAt(key: string, isItem: boolean, position: number): Part {
+  const label = (position > 0 ? ',' : '') + (isItem ? '' : `${JSON.stringify(key)}:`);
+  return { key, isItem, label, value: undefined, text: '', parts: [] };
+}
 
 function write(value: unknown, part: Part, depth: number): string {
-  if (value === part.value) return part.text;
   const isWhole = typeof value !== 'object' || value === null || depth === DEEPEST || part.value === undefined;
   part.value = value;
-  if (isWhole || (Array.isArray(value) && value.length > LONGEST_LIST)) return (part.text = JSON.stringify(value));
+  if (isWhole || (Array.isArray(value) && value.length > LONGEST_LIST))
+    return (part.text = part.label + JSON.stringify(value));
   const { parts } = part;
   const isList = Array.isArray(value);
   let text = '';
@@ -31,11 +35,11 @@ function write(value: unknown, part: Part, depth: number): string {
     const member = (value as Record<string, unknown>)[key];
     if (member === undefined) continue;
     let inner = parts[count];
-    if (inner?.key !== key || isList !== (inner.label === ''))
-      inner = parts[count] = partAt(key, isList ? '' : `${JSON.stringify(key)}:`);
-    text += (count++ > 0 ? ',' : '') + inner.label + write(member, inner, depth + 1);
+    if (inner?.key !== key || inner.isItem !== isList) inner = parts[count] = partAt(key, isList, count);
+    text += member === inner.value ? inner.text : write(member, inner, depth + 1);
+    count++;
   }
-  return (part.text = isList ? `[${text}]` : `{${text}}`);
+  return (part.text = part.label + (isList ? `[${text}]` : `{${text}}`));
 }
 
 /** `JSON.stringify`, which does not write again what an object shares with the latest one like it. */
@@ -47,7 +51,7 @@ export class LikeJson {
     const sort = (object as Partial<KubeObject>).metadata?.managedFields?.[0]?.fieldsV1;
     const latest = sort === undefined ? undefined : this.#latest.get(sort);
     const text = latest ? write(object, latest, 0) : JSON.stringify(object);
-    if (sort && (!latest || text.length > LONGEST_REMEMBERED)) this.#latest.set(sort, partAt('', ''));
+    if (sort && (!latest || text.length > LONGEST_REMEMBERED)) this.#latest.set(sort, partAt('', true, 0));
     return text;
   }
 }

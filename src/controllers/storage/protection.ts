@@ -59,8 +59,8 @@ export const protectClaims = defineProtection({
   name: 'persistentvolumeclaim-protection-controller',
   kind: PersistentVolumeClaim,
   finalizer: 'kubernetes.io/pvc-protection',
-  watchUsers({ watch, enqueue }) {
-    watch(Pod, (pod, previous) => {
+  watchUsers({ follow, enqueue }) {
+    follow(Pod, (pod, previous) => {
       if (isShutDown(pod)) for (const key of claimKeysOf(previous) ?? []) enqueue(refOf(key));
     });
   },

@@ -1,5 +1,6 @@
 // HTTP/2's frames (RFC 9113): their numbers, and putting them on a socket.
 import type { Socket } from 'node:net';
+import type { Slabs } from './slabs.ts';
 
 export const FRAME = {
   data: 0,
@@ -60,12 +61,14 @@ interface Frame {
 /** Gathers the frames of one turn into one write, since each write costs a TLS record and a system call. */
 export class FrameWriter {
   readonly #socket: Socket;
+  readonly #slabs: Slabs;
   readonly #onWritten: () => void;
   #frames: Frame[] = [];
   #bytes = 0;
 
-  constructor(socket: Socket, onWritten: () => void) {
+  constructor(socket: Socket, slabs: Slabs, onWritten: () => void) {
     this.#socket = socket;
+    this.#slabs = slabs;
     this.#onWritten = onWritten;
   }
 
@@ -85,7 +88,7 @@ export class FrameWriter {
     this.#frames = [];
     this.#bytes = 0;
     if (size === 0 || !this.#socket.writable) return;
-    const bytes = Buffer.allocUnsafe(size);
+    const bytes = this.#slabs.take(size);
     let at = 0;
     for (const { type, flags, stream, payload } of frames) {
       bytes.writeUInt32BE(payload.length * 256 + type, at);
@@ -96,6 +99,9 @@ export class FrameWriter {
       else bytes.set(payload, at);
       at += payload.length;
     }
-    this.#socket.write(bytes, this.#onWritten);
+    this.#socket.write(bytes.subarray(0, size), () => {
+      this.#slabs.giveBack(bytes);
+      this.#onWritten();
+    });
   };
 }
