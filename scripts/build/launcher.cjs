@@ -38,7 +38,7 @@ for (const [name, namespace] of Object.entries(evaluate('startup.js').parts)) {
 // So it is held back until the process has proved busy. Set last, since the code cache above is refused under other flags.
 const { setFlagsFromString } = require('node:v8');
 const PROVEN_BUSY_MICROSECONDS = 8e6;
-setFlagsFromString('--interrupt-budget=600000 --max-inlined-bytecode-size-cumulative=400');
+setFlagsFromString('--interrupt-budget=600000 --max-inlined-bytecode-size-cumulative=400 --no-turbo-loop-peeling');
 // Kubernetes objects come in more shapes than the four for which V8 specialises code.
 setFlagsFromString('--max-valid-polymorphic-map-count=10');
 const review = setInterval(() => process.cpuUsage().user < PROVEN_BUSY_MICROSECONDS || optimiseFully(), 2000).unref();
@@ -46,6 +46,6 @@ const review = setInterval(() => process.cpuUsage().user < PROVEN_BUSY_MICROSECO
 if (process.argv[2] === 'replay') optimiseFully();
 
 function optimiseFully() {
-  setFlagsFromString('--interrupt-budget=100000 --max-inlined-bytecode-size-cumulative=920');
+  setFlagsFromString('--interrupt-budget=100000 --max-inlined-bytecode-size-cumulative=920 --turbo-loop-peeling');
   clearInterval(review);
 }

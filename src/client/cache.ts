@@ -14,6 +14,11 @@ interface Slot<T> {
 
 type Index<T> = Map<string, Set<Slot<T>>>;
 
+interface NamedIndex<T> {
+  readonly indexer: Indexer<T>;
+  readonly index: Index<T>;
+}
+
 const EQUALITIES = ['=', '==', 'In'];
 
 const byNamespace: Indexer<KubeObject> = ({ metadata }) => metadata.namespace ?? '';
@@ -24,7 +29,7 @@ const byOwner: Indexer<KubeObject> = ({ metadata: { ownerReferences: owners } })
 export class Cache<T extends KubeObject> {
   readonly #slots = new Map<string, Slot<T>>();
   /** A list, since there are few, and every change walks them all. */
-  readonly #indexes: { readonly indexer: Indexer<T>; readonly index: Index<T> }[] = [];
+  readonly #indexes: NamedIndex<T>[] = [];
   readonly #labelIndexers = new Map<string, Indexer<T>>();
 
   get size(): number {
@@ -84,7 +89,9 @@ export class Cache<T extends KubeObject> {
     if (object === undefined) this.#slots.delete(key);
     else if (known === undefined) this.#slots.set(key, slot);
     else slot.object = object;
-    for (const { indexer, index } of this.#indexes) {
+    const indexes = this.#indexes;
+    for (let i = 0; i < indexes.length; i++) {
+      const { indexer, index } = indexes[i] as NamedIndex<T>;
       const before = previous && indexer(previous);
       const after = object && indexer(object);
       if (before !== after) move(index, slot, before, after);

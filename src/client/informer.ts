@@ -31,7 +31,8 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   /** Resolves once the first list is in, or the informer is stopped. A kind that is not served counts as empty. */
   readonly synced: Promise<void>;
   readonly #options: InformerOptions;
-  readonly #listeners = new Set<ChangeListener<T>>();
+  /** Replaced, not changed, so that each change is told to those who were listening when it came. */
+  #listeners: readonly ChangeListener<T>[] = [];
   readonly #stopping = new AbortController();
   #waiters: { readonly isMet: () => boolean; readonly wake: () => void }[] = [];
   #resourceVersion: string | undefined;
@@ -56,8 +57,10 @@ export class Informer<T extends KubeObject> extends Cache<T> {
 
   /** Like `onChange`, but not for what is already there. */
   onLaterChange(listener: ChangeListener<T>): () => void {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    this.#listeners = [...this.#listeners, listener];
+    return () => {
+      this.#listeners = this.#listeners.filter((each) => each !== listener);
+    };
   }
 
   get stopped(): boolean {
@@ -77,7 +80,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   stop(): void {
     this.#stopping.abort();
     this.#watch?.stop();
-    this.#listeners.clear();
+    this.#listeners = [];
     this.#markSynced();
     for (const { wake } of this.#waiters.splice(0)) wake();
   }
@@ -150,9 +153,10 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   #change(key: string, object: T | undefined): void {
     const previous = this.store(key, object);
     if (object === undefined && previous === undefined) return;
-    for (const listener of this.#listeners) {
+    const listeners = this.#listeners;
+    for (let i = 0; i < listeners.length; i++) {
       try {
-        listener(object, previous, key);
+        listeners[i]?.(object, previous, key);
       } catch (error) {
         this.#options.logger.error(`a listener for ${this.kind.plural} failed on ${key}`, { error });
       }

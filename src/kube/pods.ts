@@ -126,18 +126,18 @@ export function podLimits(spec: PodSpec): ResourceTotals {
 const isPositive = (amount: string | undefined): boolean =>
   amount !== undefined && amount !== '0' && !amount.startsWith('-');
 
+const namesAny = (list: ResourceList | undefined): boolean => isPositive(list?.cpu) || isPositive(list?.memory);
+const asksForAny = ({ requests, limits }: ResourceRequirements): boolean => namesAny(requests) || namesAny(limits);
+const isPinned = (request: string | undefined, limit: string | undefined): boolean =>
+  isPositive(limit) && (request === limit || quantityOf(request).nanos === quantityOf(limit).nanos);
+const isGuaranteed = ({ requests, limits }: ResourceRequirements): boolean =>
+  isPinned(requests?.cpu, limits?.cpu) && isPinned(requests?.memory, limits?.memory);
+
 export function qosClass(spec: PodSpec): QosClass {
-  const all: readonly ResourceRequirements[] = spec.resources
-    ? [spec.resources]
-    : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
-  const asksForAny = (list: ResourceList | undefined): boolean => isPositive(list?.cpu) || isPositive(list?.memory);
-  if (!all.some(({ requests, limits }) => asksForAny(requests) || asksForAny(limits))) return 'BestEffort';
-  const isPinned = ({ requests, limits }: ResourceRequirements, name: string): boolean =>
-    isPositive(limits?.[name]) &&
-    (requests?.[name] === limits?.[name] || quantityOf(requests?.[name]).nanos === quantityOf(limits?.[name]).nanos);
-  return all.every((resources) => isPinned(resources, 'cpu') && isPinned(resources, 'memory'))
-    ? 'Guaranteed'
-    : 'Burstable';
+  const containers = spec.initContainers ? [...(spec.containers ?? []), ...spec.initContainers] : spec.containers;
+  const all = spec.resources ? [spec.resources] : (containers ?? []).map(({ resources }) => resources);
+  if (!all.some(asksForAny)) return 'BestEffort';
+  return all.every(isGuaranteed) ? 'Guaranteed' : 'Burstable';
 }
 
 export function statusOf({ status }: Pod, containerName: string): ContainerStatus | undefined {

@@ -31,7 +31,9 @@ function write(value: unknown, part: Part, depth: number): string {
   const isList = Array.isArray(value);
   let text = '';
   let count = 0;
-  for (const key of Object.keys(value)) {
+  const keys = Object.keys(value);
+  for (let at = 0; at < keys.length; at++) {
+    const key = keys[at] as string;
     const member = (value as Record<string, unknown>)[key];
     if (member === undefined) continue;
     let inner = parts[count];

@@ -56,7 +56,8 @@ export class MemoryStore<V> implements LocalStore<V> {
   }
 
   commit(writes: readonly Write<V>[]): CommitResult<V> {
-    for (const { collection, key, expect } of writes) {
+    for (let i = 0; i < writes.length; i++) {
+      const { collection, key, expect } = writes[i] as Write<V>;
       if (expect !== undefined && expect !== (this.collection(collection).get(key)?.modRevision ?? 0)) {
         return { committed: false };
       }
@@ -69,7 +70,8 @@ export class MemoryStore<V> implements LocalStore<V> {
   apply(revision: number, writes: readonly Write<V>[]): Change<V>[] {
     const changes: Change<V>[] = [];
     const changed: VersionedCollection<V>[] = [];
-    for (const write of writes) {
+    for (let i = 0; i < writes.length; i++) {
+      const write = writes[i] as Write<V>;
       const collection = this.collection(write.collection);
       const previous = collection.get(write.key);
       if (previous === undefined && write.value === undefined) continue;

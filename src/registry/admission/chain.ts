@@ -75,17 +75,15 @@ export class Chain implements Admission {
   charges(context: RequestContext, object: KubeObject, old: KubeObject | undefined): readonly Write<KubeObject>[] {
     const { call } = context;
     if (call.verb === 'delete' || call.verb === 'deletecollection') return NO_CHARGES;
-    let writes = NO_CHARGES;
-    for (const charge of this.#hooksFor(old ? 'UPDATE' : 'CREATE', call).charges) {
-      const added = charge(context, object, old);
-      if (added.length > 0) writes = writes.concat(added);
-    }
-    return writes;
+    const { charges } = this.#hooksFor(old ? 'UPDATE' : 'CREATE', call);
+    return charges.length === 0 ? NO_CHARGES : charges.flatMap((charge) => charge(context, object, old));
   }
 
   #hooksFor(operation: Operation, { group, plural, subresource, namespace }: ResourceTarget): Hooks {
     const namespaced = namespace !== '';
-    for (const each of this.#routes.get(plural) ?? []) {
+    const known = this.#routes.get(plural) ?? [];
+    for (let at = 0; at < known.length; at++) {
+      const each = known[at] as Hooks;
       const sameResource = each.group === group && each.namespaced === namespaced;
       if (each.operation === operation && each.subresource === subresource && sameResource) return each;
     }

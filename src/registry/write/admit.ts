@@ -13,6 +13,8 @@ export function admissionRequest(
   const { call } = request;
   const { group, version, plural, subresource, namespace } = call;
   const name = call.name || (object?.metadata.name ?? '');
+  // Outside the literal, since V8 copies a nested constant in its runtime.
+  const rounds = { again: false, repeating: false };
   return {
     context: request,
     operation,
@@ -20,7 +22,7 @@ export function admissionRequest(
     target: { group, version, plural, subresource, namespace, name },
     object,
     oldObject,
-    rounds: { again: false, repeating: false },
+    rounds,
     decode: (patched) => decoder.decode(patched, oldObject),
   };
 }
