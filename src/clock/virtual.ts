@@ -20,7 +20,9 @@ export class VirtualClock extends Clock {
   }
 
   override atLeisure(work: () => Promise<void>): Promise<void> | undefined {
-    return this.#leisurely ? void this.#leisurely.add(work) : work();
+    if (this.#leisurely === undefined) return work();
+    this.#leisurely.add(work);
+    return undefined;
   }
 
   now(): number {

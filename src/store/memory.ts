@@ -1,3 +1,4 @@
+import type { Awaitable } from '../kube/awaitable.ts';
 import { VersionedCollection } from './collection.ts';
 import {
   type Change,
@@ -55,7 +56,7 @@ export class MemoryStore<V> implements LocalStore<V> {
     return this.#collections.values();
   }
 
-  commit(writes: readonly Write<V>[]): CommitResult<V> {
+  commit(writes: readonly Write<V>[]): Awaitable<CommitResult<V>> {
     for (let i = 0; i < writes.length; i++) {
       const { collection, key, expect } = writes[i] as Write<V>;
       if (expect !== undefined && expect !== (this.collection(collection).get(key)?.modRevision ?? 0)) {

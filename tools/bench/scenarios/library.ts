@@ -117,7 +117,7 @@ export const churn: Survey = {
       const restart = { spec: { template: { metadata: { annotations: { minute: String(minute) } } } } };
       await cluster.client.patch(Deployment, { name: 'web' }, 'merge', restart);
       await cluster.advance('1m');
-      if (minute % 60 === 0) heaps.push(heapMiB().toFixed(0));
+      if (minute % 60 === 0) heaps.push(heapMiB().toFixed(1));
     }
     await cluster.stop();
     return `With 60 pods replaced every virtual minute, the heap after each hour: ${heaps.join(', ')} MiB.`;
