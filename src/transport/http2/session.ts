@@ -1,5 +1,5 @@
 // The server's side of one HTTP/2 connection. Node's own makes a duplex stream and several native objects for each
-// request, which cost twice as much as all else that a read of one object takes.
+// request, which cost more than all else that a read of one object takes.
 import type { Socket } from 'node:net';
 import { messageOf } from '../../kube/errors.ts';
 import type { Exchange, Origin } from '../exchange.ts';

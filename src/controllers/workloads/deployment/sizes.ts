@@ -19,7 +19,7 @@ export type Resize = readonly [set: ReplicaSet, replicas: number];
 export const sizeOf = ({ spec }: Deployment | ReplicaSet): number => spec.replicas ?? 1;
 export const availableOf = ({ status }: ReplicaSet): number => status.availableReplicas ?? 0;
 export const allOf = ({ latest, old }: ReplicaSets): readonly ReplicaSet[] => (latest ? [...old, latest] : old);
-export const total = (sets: readonly ReplicaSet[], count: (set: ReplicaSet) => number | undefined): number =>
+const total = (sets: readonly ReplicaSet[], count: (set: ReplicaSet) => number | undefined): number =>
   sets.reduce((sum, set) => sum + (count(set) ?? 0), 0);
 export const isRolling = ({ spec }: Deployment): boolean => spec.strategy.type !== 'Recreate';
 
