@@ -32,7 +32,7 @@ type Count = PodQuery & { readonly tally: Tally };
 type LabelIndex = Map<string, Map<PodInfo, NodeInfo>>;
 
 const MOST_TOPOLOGIES = 256;
-const FIRST_SWEEP = 1024;
+const FIRST_SWEEP = 64;
 
 const covers = ({ namespaces, skipsTerminating }: PodQuery, { metadata }: Pod): boolean =>
   (namespaces?.includes(metadata.namespace ?? '') ?? true) && !(skipsTerminating && metadata.deletionTimestamp);
