@@ -33,7 +33,6 @@ import type { Exchange } from '../src/transport/exchange.ts';
 import { FLAG, FRAME, SETTING } from '../src/transport/http2/frames.ts';
 import { encodeField } from '../src/transport/http2/hpack.ts';
 import { Http2Session } from '../src/transport/http2/session.ts';
-import { Slabs } from '../src/transport/http2/slabs.ts';
 import { SpdySession } from '../src/transport/streams/spdy.ts';
 import { Control, controlFrame, dataFrame } from '../src/transport/streams/spdy-frames.ts';
 import { HeaderEncoder, uint32 } from '../src/transport/streams/spdy-headers.ts';
@@ -174,7 +173,6 @@ describe('damaged input is read or refused', { timeout: FUZZ_TIMEOUT }, () => {
       new Http2Session(Object.assign(socket, { destroySoon }) as any, {
         origin,
         maxHeaderBytes: 4096,
-        slabs: new Slabs(),
         onRequest,
       }).serve();
       await new Promise((resolve) => socket.on('end', destroySoon).on('close', resolve));

@@ -10,7 +10,6 @@ import type { KeyPair } from './certificates.ts';
 import { type Exchange, ignoreError, type Origin, type Peer } from './exchange.ts';
 import { Http1Exchange } from './http1-exchange.ts';
 import { Http2Session } from './http2/session.ts';
-import { Slabs } from './http2/slabs.ts';
 
 export interface ListenOptions {
   readonly host: string;
@@ -153,7 +152,7 @@ function inBatches(handle: (exchange: Exchange) => void): (exchange: Exchange) =
 
 function http2Acceptor(options: ListenOptions, buffers: Buffers): Accept {
   const onRequest = inBatches(options.onRequest);
-  const shared = { maxHeaderBytes: MAX_HEADER_BYTES, slabs: new Slabs(), onRequest };
+  const shared = { maxHeaderBytes: MAX_HEADER_BYTES, onRequest };
   return (socket) => new Http2Session(socket, { origin: originOf(socket, buffers), ...shared }).serve();
 }
 

@@ -1,6 +1,5 @@
 // HTTP/2's frames (RFC 9113): their numbers, and putting them on a socket.
 import type { Socket } from 'node:net';
-import type { Slabs } from './slabs.ts';
 
 export const FRAME = {
   data: 0,
@@ -58,17 +57,22 @@ interface Frame {
   readonly payload: Uint8Array | string;
 }
 
+/** A larger payload goes to the socket as it is: a hundred watches may be sending the same one. */
+const LARGEST_COPIED = 4096;
+
+const isCopied = (payload: Uint8Array | string): boolean =>
+  typeof payload === 'string' || payload.length <= LARGEST_COPIED;
+
 /** Gathers the frames of one turn into one write, since each write costs a TLS record and a system call. */
 export class FrameWriter {
   readonly #socket: Socket;
-  readonly #slabs: Slabs;
   readonly #onWritten: () => void;
   #frames: Frame[] = [];
   #bytes = 0;
+  #copiedBytes = 0;
 
-  constructor(socket: Socket, slabs: Slabs, onWritten: () => void) {
+  constructor(socket: Socket, onWritten: () => void) {
     this.#socket = socket;
-    this.#slabs = slabs;
     this.#onWritten = onWritten;
   }
 
@@ -80,28 +84,35 @@ export class FrameWriter {
   send(type: number, flags: number, stream: number, payload: Uint8Array | string): void {
     if (this.#frames.push({ type, flags, stream, payload }) === 1) process.nextTick(this.flush);
     this.#bytes += HEAD_BYTES + payload.length;
+    this.#copiedBytes += HEAD_BYTES + (isCopied(payload) ? payload.length : 0);
   }
 
   readonly flush = (): void => {
+    const socket = this.#socket;
     const frames = this.#frames;
-    const size = this.#bytes;
+    const bytes = Buffer.allocUnsafe(this.#copiedBytes);
     this.#frames = [];
-    this.#bytes = 0;
-    if (size === 0 || !this.#socket.writable) return;
-    const bytes = this.#slabs.take(size);
+    this.#bytes = this.#copiedBytes = 0;
+    if (frames.length === 0 || !socket.writable) return;
+    let start = 0;
     let at = 0;
+    socket.cork();
     for (const { type, flags, stream, payload } of frames) {
       bytes.writeUInt32BE(payload.length * 256 + type, at);
       bytes[at + 4] = flags;
       bytes.writeUInt32BE(stream, at + 5);
       at += HEAD_BYTES;
-      if (typeof payload === 'string') bytes.write(payload, at, 'latin1');
-      else bytes.set(payload, at);
-      at += payload.length;
+      if (typeof payload === 'string') at += bytes.write(payload, at, 'latin1');
+      else if (isCopied(payload)) {
+        bytes.set(payload, at);
+        at += payload.length;
+      } else {
+        socket.write(bytes.subarray(start, at));
+        socket.write(payload);
+        start = at;
+      }
     }
-    this.#socket.write(bytes.subarray(0, size), () => {
-      this.#slabs.giveBack(bytes);
-      this.#onWritten();
-    });
+    socket.write(start === 0 ? bytes : bytes.subarray(start), this.#onWritten);
+    socket.uncork();
   };
 }

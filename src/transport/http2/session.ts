@@ -18,7 +18,6 @@ import {
 } from './frames.ts';
 import { headOf } from './head.ts';
 import { encodeField, HeaderDecoder, NO_TABLE, sizeOf } from './hpack.ts';
-import type { Slabs } from './slabs.ts';
 import { type Connection, Http2Stream, STREAM_WINDOW } from './stream.ts';
 
 const KIB = 1024;
@@ -33,7 +32,6 @@ const MAX_BACKLOG = 4 * DATA_BACKLOG;
 export interface SessionOptions {
   readonly origin: Origin;
   readonly maxHeaderBytes: number;
-  readonly slabs: Slabs;
   readonly onRequest: (exchange: Exchange) => void;
 }
 
@@ -58,7 +56,7 @@ export class Http2Session implements Connection, FrameHandler {
     this.origin = options.origin;
     this.#socket = socket;
     this.#options = options;
-    this.#writer = new FrameWriter(socket, options.slabs, () => this.#proceed());
+    this.#writer = new FrameWriter(socket, () => this.#proceed());
   }
 
   /** Until the socket closes. */
