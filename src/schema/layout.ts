@@ -17,6 +17,8 @@ export interface Slot {
   readonly field: FieldShape;
   /** Its name in a set of fields. */
   readonly step: string;
+  /** Whether no object inherits something of this name, so that it can be read without a check. */
+  readonly isPlainName: boolean;
   readonly isScalar: boolean;
   readonly isText: boolean;
   readonly isAlwaysWritten: boolean;
@@ -37,6 +39,7 @@ export class Layout {
         name,
         field,
         step: `f:${name}`,
+        isPlainName: !(name in Object.prototype),
         isScalar: shape.type === 'scalar',
         isText: shape.type === 'scalar' && shape.scalar === 'string',
         isAlwaysWritten: isAlwaysWritten(field),

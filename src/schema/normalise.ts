@@ -115,7 +115,7 @@ function visitStruct(
       if (slot?.isText === true && typeof item === 'string' && item !== '') {
         isSame &&= item === previous?.[key];
       } else {
-        const before = previous === undefined ? undefined : slot ? previous[key] : own(previous, key);
+        const before = previous === undefined ? undefined : slot?.isPlainName ? previous[key] : own(previous, key);
         if (item !== before) result = visitMember(shape, slot, key, item, before, unknown);
         if (result !== item || result === undefined) copy ??= copyBefore(value, key);
         if (result === undefined) continue;

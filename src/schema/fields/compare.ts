@@ -61,7 +61,7 @@ export class Comparer {
       const value = next[name];
       if (value === undefined) continue;
       slot = layout?.slot(name, slot);
-      const was = old === undefined ? undefined : slot ? old[name] : own(old, name);
+      const was = old === undefined ? undefined : slot?.isPlainName ? old[name] : own(old, name);
       if (was !== undefined) kept++;
       if (value === was) continue;
       const isLeaf = slot?.isScalar === true && typeof value !== 'object';

@@ -157,3 +157,19 @@ test('a write to the Scale takes the replica count from its owner in the parent'
     autoscaler: ['.spec.priority'],
   });
 });
+
+test.each(['constructor', 'toString'])('a removed field loses its owner when one named %s is added with it', (name) => {
+  const text = { shape: { type: 'scalar', scalar: 'string' }, pointer: true, omitEmpty: true } as const;
+  const declared = new Map(['driver', 'team', name].map((each) => [each, { ...text, name: each }]));
+  const custom = new FieldManager({
+    shape: { type: 'struct', name: '', fields: declared, atomic: false, rest: { type: 'any', atomic: false } },
+    apiVersion: 'example.com/v1',
+    kind: 'Car',
+    subresource: '',
+    ignores: [],
+    empty: { metadata: {} },
+  });
+  const created = custom.update<JsonObject>(undefined, { metadata: {}, driver: 'a', team: 'b' }, 'alice', NOW);
+  const changed = custom.update(created, { metadata: created.metadata, team: 'b', [name]: 'c' }, 'bob', LATER);
+  expect(owners(changed)).toEqual({ alice: ['.team'], bob: [`.${name}`] });
+});

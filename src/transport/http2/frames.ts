@@ -16,7 +16,6 @@ export const FRAME = {
 export const FLAG = { endStream: 1, ack: 1, endHeaders: 4, padded: 8, priority: 32 } as const;
 export const SETTING = { maxStreams: 3, initialWindow: 4, maxHeaderBytes: 6 } as const;
 export const CODE = {
-  none: 0,
   protocol: 1,
   internal: 2,
   flowControl: 3,

@@ -18,10 +18,6 @@ export class Inflow {
     this.#credit = credit;
   }
 
-  get isWanted(): boolean {
-    return this.#receiver !== undefined;
-  }
-
   get readable(): Readable {
     if (this.#readable) return this.#readable;
     const readable = new Readable({

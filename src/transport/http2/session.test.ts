@@ -80,9 +80,31 @@ test('bodies of any size pass both ways, side by side and through small windows'
 
 test('bodies that nobody reads do not use up the window of their connection', async () => {
   const session = await nodeClient(ok);
-  for (let i = 0; i < 40; i++) {
+  for (let i = 0; i < 270; i++) {
     expect(String(await readAll(session.request({ ':method': 'POST' }).end(Buffer.alloc(MIB))))).toBe('ok');
   }
+});
+
+test('uploads that have stalled hold up no other on their connection', async () => {
+  const session = await nodeClient(async (exchange) => {
+    if (exchange.url === '/echo') exchange.respond(200, {}, await exchange.readBody(4 * MIB));
+  });
+  for (let i = 0; i < 20; i++)
+    session
+      .request({ ':method': 'POST' })
+      .on('error', () => {})
+      .end(Buffer.alloc(2 * MIB));
+  const body = Buffer.alloc(3 * MIB);
+  expect((await readAll(session.request({ ':method': 'POST', ':path': '/echo' }).end(body))).length).toBe(body.length);
+});
+
+test('a request that is answered before its body has come is not reset', async () => {
+  const client = await rawClient(ok);
+  client.send(frame(FRAME.headers, FLAG.endHeaders, 1, requestBlock('POST')));
+  await client.next(FRAME.data, 1);
+  client.send(frame(FRAME.data, FLAG.endStream, 1, 'late'));
+  await client.roundTrip();
+  expect(client.frames.filter(({ type }) => type === FRAME.reset || type === FRAME.goAway)).toEqual([]);
 });
 
 test('long headers, lists of values and trailers arrive, and a line break in a value does not', async () => {

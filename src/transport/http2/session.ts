@@ -23,7 +23,8 @@ import { type Connection, Http2Stream, STREAM_WINDOW } from './stream.ts';
 const KIB = 1024;
 const MAX_STREAMS = 10_000;
 const MAX_HEADER_FIELDS = 1024;
-const CONNECTION_WINDOW = 16 * STREAM_WINDOW;
+/** It takes this many uploads that nobody reads, as through a stalled proxy, to hold up the others. */
+const CONNECTION_WINDOW = 256 * STREAM_WINDOW;
 /** Bodies wait in their streams, not in the socket, so that a small answer need not queue behind a large one. */
 const DATA_BACKLOG = 256 * KIB;
 /** Past this, a client is not listened to until it has read: nearly anything that it sends is owed an answer. */
@@ -95,8 +96,7 @@ export class Http2Session implements Connection, FrameHandler {
     this.#lastId = id;
     if (this.#streams.size >= MAX_STREAMS) return this.#reset(id, CODE.refusedStream);
     if (fields === undefined || fields.reduce((sum, field) => sum + sizeOf(field), 0) > this.#options.maxHeaderBytes) {
-      this.sendHeaders(id, encodeField(':status', '431'), true);
-      return isLast ? undefined : this.#reset(id, CODE.none);
+      return this.sendHeaders(id, encodeField(':status', '431'), true);
     }
     const head = headOf(fields);
     if (head === undefined) return this.#reset(id, CODE.protocol);

@@ -178,10 +178,9 @@ export class Http2Stream extends Exchange {
     this.#ungranted = 0;
   }
 
-  /** A body that was being read is taken to its end: a client that cannot finish writing may never see the answer. */
+  /** The rest of a body is taken and dropped. A reset would be allowed, but curl then discards the answer. */
   #complete(): void {
     if (this.#hasRequestEnded) this.#connection.drop(this);
-    else if (!this.#inflow?.isWanted) this.#connection.drop(this, CODE.none);
     this.#close();
   }
 
