@@ -15,7 +15,11 @@ const REQUEST_BYTES = 4 * KIB;
 const SMALL_UPDATE_BYTES = 16 * KIB;
 /** While the heap stays full, collecting garbage takes at most one part of the time in this many. */
 const REST_FACTOR = 10;
-const LARGE_HEAP = 400 * MIB;
+/** V8 lets a heap grow to four times what is live before it collects, which a large cluster cannot afford. */
+const GROWTH_LIMITS = [
+  { above: 400 * MIB, percent: 35 },
+  { above: 1000 * MIB, percent: 15 },
+] as const;
 const UNSTORED_GROUPS: readonly string[] = ['authentication.k8s.io', 'authorization.k8s.io'];
 
 const heapUsed = (): number => getHeapStatistics().used_heap_size;
@@ -40,7 +44,7 @@ export class MemoryGuard {
   readonly #shedders: (() => void)[] = [];
   #collectGarbage: (() => void) | undefined;
   #unsampled = 0;
-  #isFrugal = false;
+  #growthLimitsSet = 0;
   /** What the last collection left. */
   #live = 0;
   #restUntil = 0;
@@ -72,7 +76,7 @@ export class MemoryGuard {
     if (this.#unsampled < SAMPLE_BYTES) return this.#measuring;
     this.#unsampled = 0;
     const used = heapUsed();
-    if (used > LARGE_HEAP && !this.#isFrugal) this.#becomeFrugal();
+    this.#limitGrowth(used);
     // Most of what is in use may be garbage, so only clear growth since the last collection calls for another.
     const hasGrown = used > Math.max(this.#ceiling, this.#live + this.heapLimit / 16);
     return hasGrown ? this.#measure() : this.#measuring;
@@ -86,10 +90,11 @@ export class MemoryGuard {
     if (!fits()) throw this.#refusal(`reading this request may take ${inMib(bytes)}, and there is no room for that`);
   }
 
-  /** V8 lets a heap grow to four times what is live before it collects, which a large cluster cannot afford. */
-  #becomeFrugal(): void {
-    this.#isFrugal = true;
-    setFlagsFromString('--heap-growing-percent=35');
+  #limitGrowth(used: number): void {
+    const limit = GROWTH_LIMITS[this.#growthLimitsSet];
+    if (limit === undefined || used <= limit.above) return;
+    this.#growthLimitsSet++;
+    setFlagsFromString(`--heap-growing-percent=${limit.percent}`);
   }
 
   async #refuseIfFull(measuring: Promise<void> | undefined): Promise<void> {

@@ -46,7 +46,7 @@ export interface Template {
 }
 
 export const ANY_ADDRESS = '0.0.0.0';
-const REMEMBERED_TEMPLATES = 128;
+const REMEMBERED_TEMPLATES = 256;
 
 const isPlaced = (volume: Volume): boolean =>
   !(volume.projected ?? volume.configMap ?? volume.secret ?? volume.emptyDir ?? volume.downwardAPI ?? volume.hostPath);
