@@ -35,11 +35,12 @@ import { encodeField } from '../src/transport/http2/hpack.ts';
 import { Http2Session } from '../src/transport/http2/session.ts';
 import { SpdySession } from '../src/transport/streams/spdy.ts';
 import { Control, controlFrame, dataFrame } from '../src/transport/streams/spdy-frames.ts';
-import { HeaderEncoder, uint32 } from '../src/transport/streams/spdy-headers.ts';
+import { HeaderEncoder } from '../src/transport/streams/spdy-headers.ts';
 import { damagedBytes, damagedValue, FUZZ_TIMEOUT, fuzz, pick } from './support/fuzz.ts';
 import { frame, PREFACE, requestBlock } from './support/http2-frames.ts';
 import { aSigningRequest } from './support/signing-request.ts';
 import { FakeDisk } from './support/stores.ts';
+import { uint32 } from '../src/transport/uint32.ts';
 
 const OBJECTS = parseYamlDocuments(
   readFileSync(new URL('fixtures/fuzz-samples.yaml', import.meta.url), 'utf8'),

@@ -2,7 +2,7 @@ import type { Clock, Timer } from './clock.ts';
 
 const SIZE = 256;
 
-/** Gathers work for up to a given time. A run of like work costs a third of what its pieces do between other work. */
+/** Gathers work for up to a given time. A run of like work costs far less than its pieces do between other work. */
 export class Batch {
   readonly #clock: Clock;
   readonly #patience: number;

@@ -4,7 +4,7 @@ import { startCluster } from '../cluster/start.ts';
 import { Node, Pod } from '../kube/types.ts';
 import { WhatIf } from './what-if.ts';
 
-test('imagined nodes and pods count like real ones, and leave no trace', async () => {
+async function clusterWithANode() {
   const { client, clock, components, lifetime } = await startCluster({
     clock: 'virtual',
     bare: true,
@@ -13,6 +13,11 @@ test('imagined nodes and pods count like real ones, and leave no trace', async (
   onTestFinished(() => lifetime.end());
   await client.create(Node, aNode('real'));
   const real = await client.patch(Node, { name: 'real' }, 'merge', { spec: { taints: null } });
+  return { client, clock, components, real };
+}
+
+test('imagined nodes and pods count like real ones, and leave no trace', async () => {
+  const { client, clock, components, real } = await clusterWithANode();
   const resident = await client.create(Pod, {
     metadata: { name: 'resident' },
     spec: { ...needing('3'), nodeName: 'real' },
@@ -42,14 +47,7 @@ test('imagined nodes and pods count like real ones, and leave no trace', async (
 });
 
 test('a custom filter sees each pod that is moved, and sees it without a node', async () => {
-  const { client, clock, components, lifetime } = await startCluster({
-    clock: 'virtual',
-    bare: true,
-    scheduler: false,
-  });
-  onTestFinished(() => lifetime.end());
-  await client.create(Node, aNode('real'));
-  await client.patch(Node, { name: 'real' }, 'merge', { spec: { taints: null } });
+  const { client, clock, components } = await clusterWithANode();
   for (const name of ['one', 'two']) {
     await client.create(Pod, { metadata: { name }, spec: { ...needing('1'), nodeName: 'real' } });
   }

@@ -42,12 +42,6 @@ export class ConnectionError extends Error {
   }
 }
 
-export function uint32(value: number): Buffer {
-  const bytes = Buffer.allocUnsafe(4);
-  bytes.writeUInt32BE(value);
-  return bytes;
-}
-
 interface Frame {
   readonly type: number;
   readonly flags: number;

@@ -7,8 +7,9 @@ import { frame, PREFACE, requestBlock } from '../../../test/support/http2-frames
 import type { Exchange } from '../exchange.ts';
 import { listen } from '../listen.ts';
 import { readAll } from '../request.ts';
-import { CODE, FLAG, FRAME, SETTING, uint32 } from './frames.ts';
+import { CODE, FLAG, FRAME, SETTING } from './frames.ts';
 import { encodeField } from './hpack.ts';
+import { uint32 } from '../uint32.ts';
 
 const WHOLE = FLAG.endHeaders | FLAG.endStream;
 const MIB = 1024 * 1024;

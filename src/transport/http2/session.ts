@@ -14,11 +14,11 @@ import {
   MAX_PAYLOAD,
   MAX_WINDOW,
   SETTING,
-  uint32,
 } from './frames.ts';
 import { headOf } from './head.ts';
 import { encodeField, HeaderDecoder, NO_TABLE, sizeOf } from './hpack.ts';
 import { type Connection, Http2Stream, STREAM_WINDOW } from './stream.ts';
+import { uint32 } from '../uint32.ts';
 
 const KIB = 1024;
 const MAX_STREAMS = 10_000;

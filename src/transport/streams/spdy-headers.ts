@@ -1,5 +1,6 @@
 // SPDY/3 header blocks. All the blocks that one side sends make up a single zlib stream.
 import { constants, createInflate, deflateSync } from 'node:zlib';
+import { uint32 } from '../uint32.ts';
 
 /** Names are in lower case. */
 export type SpdyHeaders = ReadonlyMap<string, string>;
@@ -24,12 +25,6 @@ publicprivatemax-age=gzip,deflate,sdchcharset=utf-8charset=iso-8859-1,utf-,*,enq
 const DICTIONARY = Buffer.concat([...DICTIONARY_WORDS.split(',').flatMap(counted), Buffer.from(DICTIONARY_TAIL)]);
 /** Two bytes of settings, and the dictionary's checksum. */
 const ZLIB_PREAMBLE = deflateSync('', { dictionary: DICTIONARY }).subarray(0, 6);
-
-export function uint32(...values: readonly number[]): Buffer {
-  const bytes = Buffer.alloc(4 * values.length);
-  values.forEach((value, index) => bytes.writeUInt32BE(value, 4 * index));
-  return bytes;
-}
 
 function counted(text: string): Buffer[] {
   return [uint32(Buffer.byteLength(text)), Buffer.from(text)];

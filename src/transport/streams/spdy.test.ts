@@ -10,7 +10,8 @@ import type { Channel } from './channel.ts';
 import { formatOutcome, parseOutcome, readSizes } from './process-streams.ts';
 import { SpdySession } from './spdy.ts';
 import { Control, controlFrame, dataFrame, readFrames } from './spdy-frames.ts';
-import { HeaderEncoder, uint32 } from './spdy-headers.ts';
+import { HeaderEncoder } from './spdy-headers.ts';
+import { uint32 } from '../uint32.ts';
 
 function wire() {
   const [up, down] = [new PassThrough(), new PassThrough()];

@@ -4,7 +4,8 @@ import { seconds } from '../../kube/time.ts';
 import { ignoreError } from '../exchange.ts';
 import { Channel } from './channel.ts';
 import { Control, controlFrame, dataFrame, type Frame, readFrames } from './spdy-frames.ts';
-import { HeaderDecoder, HeaderEncoder, type SpdyHeaders, uint32 } from './spdy-headers.ts';
+import { HeaderDecoder, HeaderEncoder, type SpdyHeaders } from './spdy-headers.ts';
+import { uint32 } from '../uint32.ts';
 
 export type AcceptStream = (stream: Channel, headers: SpdyHeaders) => void;
 

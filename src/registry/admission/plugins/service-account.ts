@@ -1,10 +1,10 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Awaitable } from '../../../kube/awaitable.ts';
-import { copyWith, deepFreeze, mapShared, quote, withField } from '../../../kube/json.ts';
+import { copyWith, deepFreeze, quote, withField } from '../../../kube/json.ts';
 import { seconds } from '../../../kube/time.ts';
 import { type Container, Pod, type PodSpec, ServiceAccount } from '../../../kube/types.ts';
 import type { Services } from '../../context.ts';
-import { editEach } from '../../kinds/pods/edit.ts';
+import { editRunningContainers } from '../../kinds/pods/edit.ts';
 import type { AdmissionRequest } from '../admission.ts';
 import { onCreate, onUpdate, type Plugin, refusal } from '../plugin.ts';
 import { isMirrorPod, secretUses, usesSecrets } from './pod-references.ts';
@@ -36,11 +36,9 @@ function withToken(spec: PodSpec, { random }: Services): PodSpec {
     container.volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH)
       ? container
       : withField(container, 'volumeMounts', container.volumeMounts?.concat(mounts) ?? mounts);
-  const mounted = editEach(spec, 'initContainers', mount);
-  const containers = spec.containers && mapShared(spec.containers, mount);
-  if (present || (mounted === spec && containers === spec.containers))
-    return withField(mounted, 'containers', containers);
-  return copyWith(mounted, { containers, volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) });
+  const mounted = editRunningContainers(spec, mount);
+  if (present || mounted === spec) return mounted;
+  return copyWith(mounted, { volumes: volumes.concat([{ name, projected: TOKEN_PROJECTION }]) });
 }
 
 function accountOf(name: string, request: AdmissionRequest): ServiceAccount {
