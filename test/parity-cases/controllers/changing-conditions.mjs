@@ -109,6 +109,11 @@ export default ({
       given(quota({ pods: '30' })), settle('resourcequotas/limits', { 'status.used.pods': '0' }), given(replicaSet('web', { replicas: 31 })),
       settle('replicasets/web', { 'status.replicas': 30 }), until('events?fieldSelector=reason=FailedCreate&limit=1', { 'items.length': 1 }, { pick: ['type', 'reason'] }),
     ],
+    'new-pod-frees-no-charge': [
+      given(quota({ pods: '3' })), settle('resourcequotas/limits', { 'status.used.pods': '0' }), setup(merge('resourcequotas/limits/status', { status: { used: { pods: '2' } } })),
+      settle('resourcequotas/limits', { 'status.used.pods': '2' }), given(pod('a')), pause(2000), get('resourcequotas/limits', { pick: ['status'] }), post(pod('b')),
+      setup(del('pods/a')), status('resourcequotas/limits', { 'status.used.pods': '0' }),
+    ],
     'quota-follows-pods': [
       given(quota({ pods: '5', 'requests.cpu': '2', 'limits.memory': '1Gi', 'count/deployments.apps': '2', 'services.nodeports': '3', 'requests.storage': '5Gi', configmaps: '9' })),
       status('resourcequotas/limits', { 'status.used.configmaps': '1' }),
