@@ -20,6 +20,8 @@ const OPTIONS = {
   'known-failures': { type: 'string' },
   'second-try': { type: 'boolean', default: false },
 } as const;
+/** Go starts a small map at one of eight places, so the rarer order of two keys shows about one time in eight. */
+const REPEATS = 60;
 
 async function main(): Promise<number> {
   const { values: options, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
@@ -33,7 +35,8 @@ async function main(): Promise<number> {
   const client = connect(options.kubeconfig);
   const webhook = await startWebhook();
   const variables = { webhook: webhook.host, caBundle: webhook.caBundle };
-  const cluster = { client, variables, patience: Number(options.patience) * 1000, fillsNamespaces: true };
+  const patience = Number(options.patience) * 1000;
+  const cluster = { client, variables, patience, fillsNamespaces: true, repeats: mode === 'record' ? REPEATS : 0 };
   const prefix = `pa${randomBytes(2).toString('hex')}`;
   const reporting = { check: mode === 'check', verbose: options.verbose, knownFailures };
   const begun: CaseRun[] = [];

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../support/command.ts';
 import type { Case } from './cases.ts';
 import { type Client, type Response, type Stream, statusMessage } from './client.ts';
-import { equal, type Fields, isObject, mapValues, merged, sorted, valueAt } from './json.ts';
+import { differences, equal, type Fields, isObject, mapValues, merged, sorted, valueAt } from './json.ts';
 import { type Answer, type Known, normalise } from './normalise.ts';
 import { isCompared, label, type Step } from './step.ts';
 
@@ -14,12 +14,16 @@ export interface Cluster {
   /** What every case can name, beside its namespace. */
   readonly variables?: Fields;
   fillsNamespaces: boolean;
+  /** Set when recording: how often a refusal of what was sent must come again unchanged. */
+  readonly repeats?: number;
 }
 
 const POLL_MS = 60;
 const STEADY_MS = 250;
 /** How long a steady answer that meets the condition may go on differing from the recording. */
 const GRACE_MS = 2500;
+/** These refusals change nothing, and list their causes in the order of a Go map. */
+const REPEATABLE = [400, 422];
 
 function holds(condition: Fields, response: Response): boolean {
   const canonical = (value: unknown): unknown => (Array.isArray(value) ? sorted(value) : (value ?? null));
@@ -110,7 +114,7 @@ export class CaseRun<C extends Pick<Case, 'steps' | 'lane'> = Case> {
     const response = await (step.collect ? this.#collect(step) : step.until ? this.#poll(step) : this.#send(step));
     for (const [name, path] of Object.entries(step.capture ?? {}))
       this.#known.variables[name] = valueAt(response.body, path);
-    if (isCompared(step)) this.answers.push(this.#answer(step, response));
+    if (isCompared(step)) this.answers.push(await this.#confirmed(step, this.#answer(step, response)));
     else if (!step.until && response.status >= 300)
       throw new Error(`set-up answered ${response.status} ${statusMessage(response.body)}`);
     if (step.until && !holds(this.#fill(step.until), response))
@@ -119,6 +123,16 @@ export class CaseRun<C extends Pick<Case, 'steps' | 'lane'> = Case> {
 
   #answer(step: Step, response: Response): Answer {
     return { request: label(step), ...normalise(response, step, this.#known) };
+  }
+
+  /** To record one of several possible answers would make a test that fails now and then. */
+  async #confirmed(step: Step, answer: Answer): Promise<Answer> {
+    const repeats = REPEATABLE.includes(answer.status) ? (this.#cluster.repeats ?? 0) : 0;
+    for (let round = 0; round < repeats; round++) {
+      const [change] = differences(answer, this.#answer(step, await this.#send(step)));
+      if (change) throw new Error(`the answer varies at ${change.path}; see anyCauseOrder, unordered and omit`);
+    }
+    return answer;
   }
 
   async #send(step: Step): Promise<Response> {

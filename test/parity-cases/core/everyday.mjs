@@ -53,7 +53,7 @@ export default ({
       mode: { ...string, enum: ['a', 'b'] },
       inner: { ...anything, 'x-kubernetes-embedded-resource': true },
     }, { oneOf: [{ required: ['size'] }, { required: ['mode'] }] })),
-    post(widget('a', { size: 2, tags: { a: null } })), merge('widgets/a', { spec: { size: 1 } }), dry(widget('b', { size: 1, when: '2h', memory: '2Gi' })), dry(widget('b', { size: 1, memory: 'lots' })),
+    post(widget('a', { size: 2, tags: { a: null } })), merge('widgets/a', { spec: { size: 1 } }), dry(widget('b', { size: 1, when: '2h', memory: '2Gi' }), { anyCauseOrder: true }), dry(widget('b', { size: 1, memory: 'lots' })),
     dry(widget('b', { size: 1, ports: [{ name: 'a' }, { name: 'b' }] })), dry(widget('b', { size: 1, ports: [{ name: 'a' }, { name: 'a', port: 1 }] })), dry(widget('b', { size: 1, mode: 'a' })), dry(widget('b', {})),
     dry(widget('b', { size: 1.5 })), dry(widget('b', { size: 1, inner: { metadata: { name: 'a/b' } } })), dry(widget('b', { size: 1, tags: { a: 'a', b: 1 } }), { anyCauseOrder: true }), strategic('widgets/a', {}),
   ],
