@@ -7,7 +7,7 @@ import { selectorOf, selectorOfLabels } from '../../kube/selectors.ts';
 import { timestamp } from '../../kube/time.ts';
 import { Pod, ReplicaSet, type ReplicaSetStatus, ReplicationController } from '../../kube/types.ts';
 import { type Controller, defineController, type ReconcileContext } from '../controller.ts';
-import { Census, type Headcount, type Replicated } from './census.ts';
+import { type Headcount, Headcounts, type Replicated } from './headcounts.ts';
 import { mostExpendableFirst, type Place } from './deletion-order.ts';
 import { claim, controlledBy, hasOrphans, type OwnerKind } from './ownership.ts';
 import { hasNewIntent, watchPods } from './pacer.ts';
@@ -25,12 +25,12 @@ function replicate<T extends Replicated>(name: string, component: string, owners
     for: owners.kind,
     cares: hasNewIntent,
     setUp(context) {
-      const census = new Census(context, owners);
-      return { census, pacer: watchPods(context, owners, (pod, previous) => census.matters(pod, previous)) };
+      const headcounts = new Headcounts(context, owners);
+      return { headcounts, pacer: watchPods(context, owners, (pod, previous) => headcounts.matters(pod, previous)) };
     },
-    async reconcile(set, context, { census, pacer }) {
+    async reconcile(set, context, { headcounts, pacer }) {
       const { replicas = 1, minReadySeconds } = set.spec;
-      const headcount = census.of(set);
+      const headcount = headcounts.of(set);
       pacer.looking(set, headcount.replicas + headcount.strays);
       if (headcount.strays > 0 || hasOrphans(context, Pod, set)) {
         const owned = headcount.strays > 0 ? activePodsOf(context, set) : [];

@@ -82,7 +82,7 @@ function countsAlike(pod: Pod, previous: Pod): boolean {
   return isAsReady && equal(pod.metadata.labels, previous.metadata.labels);
 }
 
-export class Census<T extends Replicated> {
+export class Headcounts<T extends Replicated> {
   readonly #context: ReconcileContext;
   readonly #owners: OwnerKind<T>;
   /** By uid, for the sets that have been asked about. */
