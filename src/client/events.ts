@@ -57,6 +57,13 @@ const COMBINED = '(combined from similar events): ';
 const REMEMBERED_OBJECTS = 4096;
 const REMEMBERED_SERIES = 4096;
 const REMEMBERED_TEXTS = 256;
+/** What a name's 253 characters leave beside a dot and a time in hexadecimal. */
+const LONGEST_STEM = 236;
+
+export function eventName(objectName: string, clock: Clock): string {
+  const stem = objectName.length > LONGEST_STEM ? objectName.slice(0, LONGEST_STEM).replace(/[.-]+$/, '') : objectName;
+  return [stem, clock.uniqueNanos().toString(16)].join('.');
+}
 
 /** Messages mostly differ in a name or a number at their end. Comparing this spares a read of each one. */
 function fingerprintOf(text: string): number {
@@ -154,7 +161,7 @@ export class EventRecorder {
 
   #create({ series, source, involvedObject, type, message, count, lastTimestamp }: Occurrence): Promise<unknown> {
     const { name, namespace = 'default' } = involvedObject;
-    series.name = [name.slice(0, 236), this.#clock.uniqueNanos().toString(16)].join('.');
+    series.name = eventName(name, this.#clock);
     return this.#client.create(Event, {
       apiVersion: 'v1',
       kind: 'Event',

@@ -13,7 +13,7 @@ import {
 } from '../../test/support/scheduling.ts';
 import { type Stage, selecting } from '../../test/support/workloads.ts';
 import { Random } from '../clock/random.ts';
-import { Deployment, Node, Pod, PriorityClass, Service } from '../kube/types.ts';
+import { Deployment, Event, Node, Pod, PriorityClass, Service } from '../kube/types.ts';
 
 const term = (app: string, topologyKey: string) => ({ labelSelector: { matchLabels: { app } }, topologyKey });
 const required = (app: string, key: string) => ({ requiredDuringSchedulingIgnoredDuringExecution: [term(app, key)] });
@@ -203,4 +203,13 @@ test.each([1, 2, 3])('after random changes no node is overfull and no waiting po
       expect(pods.filter((pod) => !pod.spec.nodeName && cpuOf(pod) <= room && !(isShy(pod) && shyInZone))).toEqual([]);
     }
   }
+});
+
+test.each(['-', '.'])('a pod whose long name is cut at a "%s" still gets its Event', async (separator) => {
+  const stage = await startScheduling();
+  const name = `${'a'.repeat(235)}${separator}${'b'.repeat(17)}`;
+  await addNode(stage, 'a');
+  await addPod(stage, name, {}, 'web');
+  const events = (await stage.list(Event)).filter(({ involvedObject }) => involvedObject.name === name);
+  expect(events.map(({ reason }) => reason)).toContain('Scheduled');
 });

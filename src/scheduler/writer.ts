@@ -1,5 +1,6 @@
 // What the scheduler tells the API.
 import type { ComponentContext } from '../client/component.ts';
+import { eventName } from '../client/events.ts';
 import { findCondition, withCondition } from '../kube/conditions.ts';
 import { ignoreNotFound, messageOf } from '../kube/errors.ts';
 import { keyOf } from '../kube/kind.ts';
@@ -111,7 +112,7 @@ export class Writer {
       await client.create(EventV1, {
         apiVersion: EventV1.apiVersion,
         kind: EventV1.kind,
-        metadata: { name: [name.slice(0, 236), clock.uniqueNanos().toString(16)].join('.'), namespace },
+        metadata: { name: eventName(name, clock), namespace },
         eventTime,
         reportingController: schedulerName,
         reportingInstance: `${schedulerName}-${HOST}`,
