@@ -10,8 +10,14 @@ const LOCK = '.cache/setup.lock';
 const STAMP = 'dist/.stamp';
 const TYPES = 'dist/types';
 
+/** Does not ask first whether the file exists: the lock's owner can remove it between the two calls. */
 function read(file) {
-  return fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined;
+  try {
+    return fs.readFileSync(file, 'utf8');
+  } catch (error) {
+    if (error.code === 'ENOENT') return undefined;
+    throw error;
+  }
 }
 
 /** Sends the program's output to stderr, since `npm pack` and `npm start` print results on stdout. */
@@ -68,7 +74,8 @@ async function lock() {
     } catch (error) {
       if (error.code !== 'EEXIST') throw error;
       const owner = Number(read(LOCK));
-      if (owner > 0 && !isRunning(owner)) fs.rmSync(LOCK, { force: true });
+      // Read again, since an owner that has just ended in good order may have a successor by now.
+      if (owner > 0 && !isRunning(owner) && Number(read(LOCK)) === owner) fs.rmSync(LOCK, { force: true });
       await sleep(100);
     }
   }
