@@ -1,7 +1,9 @@
 {{- define "kubetwin.recorderRules" -}}
-- { apiGroups: [""], resources: [nodes, pods], verbs: [get, list, watch] }
+- { apiGroups: [""], resources: [limitranges, nodes, pods], verbs: [get, list, watch] }
 - { apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get, list, watch] }
 - { apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch] }
+- { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch] }
+- { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch] }
 - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch] }
 {{- range .recorder.extraRules | default list }}
 - { apiGroups: {{ toJson .apiGroups }}, resources: {{ toJson .resources }}, verbs: [get, list, watch] }

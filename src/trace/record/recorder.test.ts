@@ -17,7 +17,7 @@ import { parseConfiguration } from '../../cluster/config/schema.ts';
 import { applyManifests } from '../../cluster/library/manifests.ts';
 import type { ClusterOptions } from '../../cluster/options.ts';
 import { expired } from '../../kube/errors.ts';
-import { Deployment } from '../../kube/types.ts';
+import { CronJob, Deployment, Pod, PodDisruptionBudget } from '../../kube/types.ts';
 import { encodeTrace } from '../format/encode.ts';
 import { parseTrace } from '../format/read.ts';
 import { trackKinds } from '../format/tracer-config.ts';
@@ -100,6 +100,61 @@ test('a recording replays to the same pod counts over time', async (context) => 
     true,
     200,
     [],
+  ]);
+});
+
+test('workloads that their owners would not make again are recorded themselves', async (context) => {
+  const live = await recording(context);
+  const jobTemplate = { spec: timedJob('', 1, '95s').spec };
+  const cron = traced('batch/v1', 'CronJob', 'tick', { spec: { schedule: '*/2 * * * *', jobTemplate } });
+  await live.apply(cron, aPod('driver'));
+  await live.advance(150);
+  const { recorder } = await live.start();
+  const ownedBy = async (object: any, { apiVersion, kind }: any, name: string) => {
+    const owner = await live.client.get(kind === 'Pod' ? Pod : CronJob, { name, namespace: 'shop' });
+    const reference = { apiVersion, kind, name, uid: owner.metadata.uid, controller: true };
+    return writeAt(object, ['metadata', 'ownerReferences'], [reference]);
+  };
+  await live.apply(
+    await ownedBy(timedJob('by-hand', 2, '35s'), CronJob, 'tick'),
+    await ownedBy(aPod('executor', { restartPolicy: 'Never' }, runningFor('15s')), Pod, 'driver'),
+  );
+  const countsOf = async ({ advance, running }: Pick<typeof live, 'advance' | 'running'>) => {
+    const counts = [];
+    for (let step = 0; step < 20; step++) {
+      await advance(10);
+      counts.push(running().length);
+    }
+    return counts;
+  };
+  const recorded = await countsOf(live);
+  const trace = await recorder.finish();
+  expect(changesIn(trace).sort()).toEqual([
+    '150 + batch/v1.CronJob shop/tick',
+    '150 + batch/v1.Job shop/by-hand',
+    `150 + batch/v1.Job shop/tick-${START / 60 + 2}`,
+    '150 + v1.Pod shop/driver',
+    '150 + v1.Pod shop/executor',
+  ]);
+  expect([recorded[0], await countsOf(await playing(trace))]).toEqual([5, recorded]);
+});
+
+test('by default, what sizes and protects pods reaches the replay', async (context) => {
+  const { apply, start } = await recording(context);
+  const sandbox = { handler: 'sandbox', overhead: { podFixed: { cpu: '250m' } } };
+  await apply(
+    traced('node.k8s.io/v1', 'RuntimeClass', 'sandbox', sandbox, { namespace: undefined }),
+    traced('v1', 'LimitRange', 'sizes', { spec: { limits: [{ type: 'Container', defaultRequest: { cpu: '2' } }] } }),
+    traced('policy/v1', 'PodDisruptionBudget', 'web', { spec: { maxUnavailable: 0, selector: {} } }),
+    aDeployment('web', 1, { runtimeClassName: 'sandbox', containers: [{ name: 'app', image: 'i' }] }),
+  );
+  const replay = await playing(await (await start()).recorder.finish());
+  await replay.advance(1);
+  expect((await replay.client.list(Pod)).items).toMatchObject([
+    { spec: { overhead: { cpu: '250m' }, containers: [{ resources: { requests: { cpu: '2' } } }] } },
+  ]);
+  expect((await replay.client.list(PodDisruptionBudget)).items).toMatchObject([
+    { status: { currentHealthy: 1, disruptionsAllowed: 0 } },
   ]);
 });
 

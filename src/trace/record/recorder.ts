@@ -15,8 +15,16 @@ import { JournalFile } from './journal-file.ts';
 import { Lineage } from './lineage.ts';
 import { WorkloadLog, type WorkloadOptions } from './workload.ts';
 
+/** They have no pods, but decide how much room pods take, and which of them must give way. */
+const POLICY_KINDS = [
+  'scheduling.k8s.io/v1.PriorityClass',
+  'node.k8s.io/v1.RuntimeClass',
+  'v1.LimitRange',
+  'policy/v1.PodDisruptionBudget',
+];
+
 export const DEFAULT_TRACER_CONFIG: TracerConfig = trackKinds(
-  ['apps/v1.Deployment', 'apps/v1.StatefulSet', 'apps/v1.ReplicaSet', 'scheduling.k8s.io/v1.PriorityClass'],
+  ['apps/v1.Deployment', 'apps/v1.StatefulSet', 'apps/v1.ReplicaSet', ...POLICY_KINDS],
   ['batch/v1.CronJob', 'batch/v1.Job', 'v1.Pod'],
 );
 

@@ -5,6 +5,7 @@ import { isTerminal } from '../../kube/pods.ts';
 import { type KubeObject, type OwnerReference, Pod } from '../../kube/types.ts';
 import { podHash, specHash } from '../format/hashes.ts';
 import type { JournalEntry, PodRun } from '../format/journal.ts';
+import { KNOWN_TEMPLATE_PATHS } from '../format/tracer-config.ts';
 import { readAt } from '../places.ts';
 import { hasEnded } from '../templates.ts';
 import { gvkOf, idOf, joinId, type Run, splitGvk, splitId, type TracerConfig } from '../trace.ts';
@@ -21,6 +22,19 @@ const PER_NODE_OWNERS = ['DaemonSet', 'Node'];
 
 const unixSeconds = (time: string | null | undefined): number[] => (time ? [Math.floor(Date.parse(time) / 1000)] : []);
 const isGoing = (object: KubeObject | undefined): boolean => !object || Boolean(object.metadata.deletionTimestamp);
+
+type Relative = Pick<OwnerReference, 'apiVersion' | 'kind' | 'name'>;
+
+/**
+ * Whether a workload has to be recorded in spite of its owner, which will not make it again in a replay from `start`.
+ * A simulated pod runs no program that could, and a CronJob makes only the Jobs that it names for a later minute.
+ */
+function standsAlone(member: Relative, owner: Relative | undefined, start: number): boolean {
+  if (owner === undefined || !KNOWN_TEMPLATE_PATHS.has(gvkOf(member))) return false;
+  if (gvkOf(owner) !== 'batch/v1.CronJob') return gvkOf(owner) === gvkOf(Pod);
+  const [, cronJob, minute] = /^(.+)-(\d{1,8})$/.exec(member.name) ?? [];
+  return cronJob !== owner.name || Number(minute) * 60 <= start;
+}
 
 /** From the first container's start to the last one's end, or to the pod's deletion. */
 function runOf(pod: Pod, deletedAt: number | undefined): Run | undefined {
@@ -111,17 +125,20 @@ export class WorkloadLog {
     return { pod: pod.metadata.uid, owner, hash, start: Math.max(start, this.#start), end };
   }
 
-  /** The id of the recorded object that stands for this one: its topmost tracked owner, or itself. */
+  /** The id of the recorded object that stands for this one: the topmost tracked owner that makes it, or itself. */
   async #subjectFor(kind: Kind, object: KubeObject): Promise<string | undefined> {
     const { config, excludedNamespaces } = this.#options;
     const { name, namespace } = object.metadata;
     if (excludedNamespaces?.includes(kind.kind === 'Namespace' ? name : (namespace ?? ''))) return undefined;
     const ancestors = await this.#lineage.ancestorsOf(object);
-    const line: Pick<OwnerReference, 'apiVersion' | 'kind' | 'name'>[] = [{ ...kind, name }, ...ancestors];
-    const top = line.findLast((member, position) => {
+    const line: Relative[] = [{ ...kind, name }, ...ancestors];
+    const isTracked = (member: Relative, position: number): boolean => {
       const tracked = config.get(gvkOf(member));
       return tracked !== undefined && !(tracked.skipOwned && position < ancestors.length);
-    });
+    };
+    const top =
+      line.find((member, at) => isTracked(member, at) && standsAlone(member, ancestors[at], this.#start)) ??
+      line.findLast(isTracked);
     if (top === undefined || ancestors.some((owner) => PER_NODE_OWNERS.includes(owner.kind))) return undefined;
     return joinId(gvkOf(top), keyOf({ name: top.name, namespace }));
   }
