@@ -5,7 +5,7 @@ import { controllerOf } from '../kube/owners.ts';
 import { isTerminal } from '../kube/pods.ts';
 import type { Pod } from '../kube/types.ts';
 import { type Resources, requestsOf } from '../scheduler/state/resources.ts';
-import type { RunTimes } from '../trace/play/run-times.ts';
+import { annotatedRunTime, type RunTimes } from '../trace/play/run-times.ts';
 import { entryOf } from '../trace/trace.ts';
 import { Gauge, type Timescale, tidy } from './gauge.ts';
 import { ResourceGauges } from './resource-gauges.ts';
@@ -107,8 +107,10 @@ export class PodMeter {
 
   /** Call it once, at the end. */
   read(): ReplayResult['pods'] {
-    for (const life of this.#lives.values())
+    for (const life of this.#lives.values()) {
       if (life.runningSince === undefined) this.#noteNeverRan(life, 'At the end');
+      else if (this.#isOverdue(life)) this.#counts.cutShort++;
+    }
     const waits = Float64Array.from(this.#waits).sort();
     const upTo = (bound = Infinity): number => waits.findLastIndex((wait) => wait <= bound * 1000) + 1;
     const { created, ...counts } = this.#counts;
@@ -146,8 +148,17 @@ export class PodMeter {
   /** Deletions keep their recorded times, so a pod that starts late may not get to do all of its work. */
   #isCutShort({ pod, since, runningSince = since }: Life): boolean {
     if (runningSince === since) return false;
-    const runTime = this.#runTimes.of(pod) ?? Infinity;
+    const runTime = this.#runTimeOf(pod);
     return runTime !== Infinity && this.#time.now() < runningSince + runTime;
+  }
+
+  /** Whether a pod that still runs would have finished by now, had it not had to wait. */
+  #isOverdue(life: Life): boolean {
+    return this.#isCutShort(life) && life.since + this.#runTimeOf(life.pod) <= this.#time.now();
+  }
+
+  #runTimeOf(pod: Pod): number {
+    return this.#runTimes.of(pod) ?? annotatedRunTime(pod) ?? Infinity;
   }
 
   #noteNeverRan(life: Life, moment: string): void {

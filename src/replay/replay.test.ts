@@ -9,6 +9,7 @@ import { connect } from '../client/connect.ts';
 import { SILENT } from '../kube/logger.ts';
 import { Node, Pod } from '../kube/types.ts';
 import { readTrace } from '../trace/format/read.ts';
+import { writeAt } from '../trace/places.ts';
 import type { Trace } from '../trace/trace.ts';
 import { type EmbeddedOptions, replayEmbedded } from './embedded.ts';
 
@@ -110,6 +111,24 @@ test('a pod that waits, and so is deleted before its work is done, counts as cut
   );
   expect((await replay(trace, { config })).pods).toMatchObject({ succeeded: 2, cutShort: 1, neverRan: [] });
 });
+
+test.for(['recorded', 'annotated'])(
+  'so does one that waits past the end, with its run time %s',
+  async (how, context) => {
+    // Two of three pods run from 0 to 1,000 s. The third starts then, and has had 300 of its 1,000 s at the end.
+    const annotations = { 'kubetwin.dev/run-for': '1000s' };
+    const job = writeAt(aJob('batch', 3), ['spec', 'template', 'metadata'], how === 'annotated' ? { annotations } : {});
+    const trace = aTrace([[0, [job]]], how === 'recorded' ? [[job, [1000]]] : []);
+    const podsWith = async (group: object, tail: number) =>
+      (await replay(trace, { tail, config: configOf(context, { nodeGroups: [{ ...small, ...group }] }) })).pods;
+    expect(await podsWith({ count: 1 }, 1_300_000)).toMatchObject({ succeeded: 2, cutShort: 1 });
+    // At 500 s none would have finished, whatever it had waited.
+    expect(await podsWith({ min: 1, max: 2, bootTime: '60s' }, 500_000)).toMatchObject({
+      waitSeconds: { max: 70 },
+      cutShort: 0,
+    });
+  },
+);
 
 test('a container with only limits counts in the dropped load', async () => {
   const containers = [{ name: 'no image', resources: { limits: { cpu: 2, memory: '1Gi' } } }];

@@ -38,7 +38,7 @@ export interface ReplayResult {
     readonly created: number;
     readonly peak: number;
     readonly neverScheduled: number;
-    /** Started late, and deleted before their recorded run time was over. */
+    /** Started late, and so were deleted, or met the replay's end, before their run time was over. */
     readonly cutShort: number;
     readonly succeeded: number;
     readonly failed: number;

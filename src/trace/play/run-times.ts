@@ -1,5 +1,5 @@
 import { own } from '../../kube/json.ts';
-import { seconds } from '../../kube/time.ts';
+import { parseDuration, seconds } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types.ts';
 import type { Behaviour } from '../../node/providers/simulated/behaviour.ts';
 import { podHash } from '../format/hashes.ts';
@@ -14,6 +14,12 @@ export function runsOf({ runs }: Trace, id: string): Run[] {
   const all: Run[] = [];
   for (const some of runs.get(id)?.values() ?? []) for (const run of some) all.push(run);
   return all;
+}
+
+/** The milliseconds that a pod which can finish asks to run for. Undefined for a range, which only its node resolves. */
+export function annotatedRunTime({ metadata, spec }: Pod): number | undefined {
+  const text = own(metadata.annotations, RUN_FOR_ANNOTATION);
+  return text === undefined || spec.restartPolicy === 'Always' ? undefined : parseDuration(text.trim(), { days: true });
 }
 
 /** Deals an owner's recorded runs out to its pods, in the order in which they began, and starts over when they run out. */
