@@ -196,7 +196,7 @@ function expectPrivate(context: Context, folder: string): string[] {
 
 test('what holds keys or tokens is private to its owner, and no log shows them', async (context) => {
   await buildKubetwin();
-  const flags = ['--kubeconfig', 'own/config', '--data-dir', 'data', '--audit-log', 'audit', '-vv', '--log-bodies'];
+  const flags = ['--kubeconfig', 'own/config', '--data-dir', 'data', '--audit-log', 'log/audit', '-vv', '--log-bodies'];
   const cluster = startCommand(context, ['up', ...flags]);
   const cloud = startCommand(context, ['cloud', '--data-dir', 'data', '--ca-file', 'ca', '-vv']);
   await cluster.says(/is ready/);
@@ -218,11 +218,13 @@ test('what holds keys or tokens is private to its owner, and no log shows them',
   expect(saving.code, saving.stderr).toBe(0);
 
   await cloud.says(/are ready/);
-  expect(expectPrivate(context, cluster.folder)).toEqual(expect.arrayContaining(['audit', 'data', 'saved/snapshot']));
+  expect(expectPrivate(context, cluster.folder)).toEqual(
+    expect.arrayContaining(['log/audit', 'data', 'saved/snapshot']),
+  );
   expect(expectPrivate(context, cloud.folder)).toContain('data');
   const hidden = [await tokenIn(kubeconfig), token, 'hunter22', btoa('hunter22'), 'PRIVATE KEY'];
   const logs =
-    (await cluster.stop()).output + (await cloud.stop()).output + readFileSync(join(cluster.folder, 'audit'));
+    (await cluster.stop()).output + (await cloud.stop()).output + readFileSync(join(cluster.folder, 'log/audit'));
   expect(logs).toContain('tokenreviews');
   expect(hidden.filter((text) => logs.includes(text))).toEqual([]);
 });

@@ -45,6 +45,16 @@ test('a body that is too large, too deep or too costly is refused, and the serve
     const answer = await client.send(method, method === 'PATCH' ? `${MAPS}/a` : MAPS, body, headers);
     expect.soft([answer.status, answer.text]).toEqual([status, expect.stringMatching(message)]);
   }
+  const spec = (container: object) => ({ containers: [{ name: 'a', image: 'i', ...container }] });
+  const containers = [
+    [500, 'etcdserver: request is too large', { args: ['x'.repeat(2 * MIB)] }],
+    [400, 'at most 5000 characters', { resources: { limits: { cpu: '1'.repeat(5001) } } }],
+  ] as const;
+  for (const [status, message, container] of containers) {
+    const template = { metadata: { name: 'a' }, template: { spec: spec(container) } };
+    const answer = await client.send('POST', '/api/v1/namespaces/default/podtemplates', template);
+    expect.soft([answer.status, answer.text]).toEqual([status, expect.stringMatching(message)]);
+  }
   const withHeader = (size: number) =>
     request({ url: `${client.url}/version`, ca: client.ca, headers: { padding: 'x'.repeat(size) } }).then(
       ({ status }) => status,

@@ -78,6 +78,12 @@ describe('kubeconfigs', () => {
     }
   });
 
+  test('two in one file are refused, since either could be meant', async () => {
+    const text = formatKubeconfig({ name: 'a', server: (await serve()).server, ca: ca.cert, token: 'a' });
+    const kubeconfig = folderWith({ config: `${text}\n---\n${text}` })('config');
+    await expect(ask(open({ kubeconfig }))).rejects.toThrow(`${kubeconfig}: holds 2 documents`);
+  });
+
   test('the first file to define a name wins, and paths are relative to the file that holds them', async () => {
     const { server } = await serve();
     const at = folderWith({

@@ -92,7 +92,12 @@ function filesOf({ kubeconfig, env = process.env }: KubeconfigChoice): string[] 
 }
 
 async function readKubeconfig(file: string): Promise<KubeconfigFile> {
-  const [document = {}] = await readDocuments(file);
+  const [document = {}, ...others] = await readDocuments(file);
+  if (others.length > 0) {
+    throw new UsageError(
+      `${file}: holds ${others.length + 1} documents, and a kubeconfig is one; save them apart, and list them in KUBECONFIG`,
+    );
+  }
   const { data, error } = fileSchema.safeParse(document);
   if (data) return { ...data, file };
   const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'not a kubeconfig'}: ${message}`);

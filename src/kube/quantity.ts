@@ -64,8 +64,9 @@ export function quantityOf(text: string | undefined): Quantity {
   return (text === undefined ? undefined : parseQuantity(text)) ?? ZERO_QUANTITY;
 }
 
-/** Why `parseQuantity` refused the text, in Go's words. */
+/** Why `parseQuantity` refused the text, in Go's words where Go refuses it too. */
 export function quantityProblem(text: string): string {
+  if (text.length > MAX_DIGITS) return `a quantity may have at most ${MAX_DIGITS} characters`;
   return text !== '' && SYNTAX.test(text)
     ? "unable to parse quantity's suffix"
     : "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'";

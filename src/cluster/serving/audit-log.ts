@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { RequestLog, RequestRecord } from '../../api/request-log.ts';
 import { messageOf, UsageError } from '../../kube/errors.ts';
 import { joinApiVersion } from '../../kube/kind.ts';
@@ -38,6 +39,7 @@ function auditEventOf(record: RequestRecord): object {
 export function writeAuditLog(path: string, requests: RequestLog, logger: Logger, lifetime: Lifetime): void {
   let file: number;
   try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     file = openSync(path, 'a', 0o600);
   } catch (error) {
     throw new UsageError(`cannot write the audit log ${path}: ${messageOf(error)}`);
