@@ -36,8 +36,9 @@ const keysOf = (object: unknown): string[] =>
 /** What a trace tells of classes that it only names: an admitted pod carries their values. */
 function classFieldsIn(trace: Trace): Map<string, JsonObject> {
   const fields = new Map<string, JsonObject>();
-  for (const { kind, metadata, spec, value, preemptionPolicy } of appliedObjects(trace)) {
+  for (const { kind, metadata, spec, value, preemptionPolicy, overhead } of appliedObjects(trace)) {
     if (kind === 'PriorityClass') fields.set(`${kind} ${metadata.name}`, { value, preemptionPolicy });
+    if (kind === 'RuntimeClass') fields.set(`${kind} ${metadata.name}`, { overhead });
     if (kind !== 'Pod' || !isObject(spec)) continue;
     for (const name of spec.priority == null ? [] : textsAt(spec, ['priorityClassName'])) {
       fields.set(`PriorityClass ${name}`, { value: spec.priority, preemptionPolicy: spec.preemptionPolicy });
